@@ -1,4 +1,4 @@
-# Sets ASSAY_HAS_CUDA and defines assay_cuda_module().
+# Sets ASSAY_HAS_CUDA and ASSAY_HAS_NCCL, and defines assay_cuda_module().
 
 set(ASSAY_HAS_CUDA OFF)
 if(ASSAY_CUDA)
@@ -28,7 +28,17 @@ set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)
 set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
 set(CMAKE_CUDA_STANDARD 20)
 list(JOIN ASSAY_CUDA_ARCH ", sm_" architectures)
-message(STATUS "Assay: building with CUDA ${CUDAToolkit_VERSION} for sm_${architectures}")
+
+set(nccl_hints ENV NCCL_HOME ENV NCCL_ROOT ${CUDAToolkit_BIN_DIR}/..)
+find_path(NCCL_INCLUDE_DIR nccl.h HINTS ${nccl_hints} PATH_SUFFIXES include)
+find_library(NCCL_LIBRARY nccl HINTS ${nccl_hints} PATH_SUFFIXES lib lib64)
+set(nccl without)
+if(NCCL_INCLUDE_DIR AND NCCL_LIBRARY)
+  set(ASSAY_HAS_NCCL ON)
+  set(nccl with)
+endif()
+message(STATUS
+  "Assay: building with CUDA ${CUDAToolkit_VERSION} for sm_${architectures}, ${nccl} NCCL")
 
 # A module with the CUDA runtime linked in.
 function(assay_cuda_module name)

@@ -23,7 +23,9 @@ add_library(assay_core STATIC
   comm/mpi_channel.cpp
   comm/mpi_session.cpp
   comm/mpi_transport.cpp
+  comm/nccl_transport.cpp
   comm/process_grid.cpp
+  comm/transport.cpp
   dense/cpu/cpu_kernels.cpp
   dense/cpu/cpu_pivoting.cpp
   dense/cpu/eliminate.cpp
@@ -66,6 +68,7 @@ add_library(assay_core STATIC
   harness/recorder.cpp
   harness/summary.cpp
   harness/telemetry.cpp
+  harness/transport_choice.cpp
   hpcg/backend.cpp
   hpcg/benchmark.cpp
   hpcg/cpu/cpu_backend.cpp
@@ -185,4 +188,10 @@ if(ASSAY_HAS_CUDA)
 
   assay_cuda_module(cuda_solver hpl/cuda/cusolver_solver.cpp hpl_mxp/cuda/cusolver_solver.cpp)
   target_link_libraries(assay_cuda_solver PRIVATE CUDA::cusolver CUDA::cublas)
+endif()
+
+if(ASSAY_HAS_NCCL)
+  assay_cuda_module(nccl comm/cuda/nccl_group.cu)
+  target_include_directories(assay_nccl SYSTEM PRIVATE ${NCCL_INCLUDE_DIR})
+  target_link_libraries(assay_nccl PRIVATE ${NCCL_LIBRARY})
 endif()

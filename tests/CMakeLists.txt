@@ -53,9 +53,10 @@ function(assay_suite name label)
     ENVIRONMENT "PYTHON=${ASSAY_PYTHON};MPIEXEC=${MPIEXEC_EXECUTABLE}")
 endfunction()
 foreach(suite unit cpu-kernels cpu-hpcg cpu-hpl cpu-hpl-mxp cpu-stream cpu-burn commands samples
-              study slurm dataset report cpu-drop-in import reframe)
+              study slurm dataset report cpu-drop-in cpu-transports import reframe)
   assay_suite(${suite} cpu)
 endforeach()
-foreach(suite gpu-kernels gpu-hpcg gpu-hpl gpu-hpl-mxp gpu-stream gpu-burn gpu-drop-in gpu-sanitizer)
+foreach(suite gpu-kernels gpu-hpcg gpu-hpl gpu-hpl-mxp gpu-stream gpu-burn gpu-drop-in
+              gpu-transports gpu-sanitizer)
   assay_suite(${suite} gpu)
 endforeach()

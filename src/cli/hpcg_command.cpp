@@ -84,7 +84,7 @@ ExitStatus run_hpcg(const HpcgFlags& flags, const Job& job) {
   const hpcg::Request request = read_request(flags, job);
   RunOptions options = job.options;
   if (request.settings.kernels == hpcg::KernelSet::library) options.backend = "cuda";
-  const Placement placement = place(world, options);
+  const Placement placement = place(world, options, GpuUse::linked);
   hpcg::Plan plan;
   world.agree([&] { plan = hpcg::make_plan(request, placement, world.size(), options.dry_run); });
   if (!job.begin({"hpcg", hpcg::plan_label(plan, placement), hpcg::plan_text(plan, placement),
@@ -112,7 +112,7 @@ ExitStatus run_hpcg(const HpcgFlags& flags, const Job& job) {
     });
   };
   hpcg::run_benchmark(
-      plan, *placement.device, world, job.console,
+      plan, placement, world, job.console,
       {.after_reference =
            [&](const auto& so_far) { job.recorder.add(hpcg::reference_json(so_far)); },
        .before_sets = [&] { telemetry.start(); },

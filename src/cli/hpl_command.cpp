@@ -125,7 +125,7 @@ ExitStatus run_hpl(const HplFlags& flags, const Job& job) {
     if (flags.dat) dat = parse_hpl_dat(text, *flags.dat);
     requests = make_requests(flags, dat);
   });
-  const Placement placement = place(job.world, job.options);
+  const Placement placement = place(job.world, job.options, GpuUse::linked);
   const std::vector<hpl::Plan> plans = make_plans(requests, placement, job);
   if (flags.dat) {
     job.console.warn(*flags.dat +

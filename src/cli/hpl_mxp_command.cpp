@@ -33,7 +33,7 @@ ExitStatus run_hpl_mxp(const MxpFlags& flags, const Job& job) {
   const Communicator& world = job.world;
   mxp::Request request;
   world.agree([&] { request = make_request(flags); });
-  const Placement placement = place(world, job.options);
+  const Placement placement = place(world, job.options, GpuUse::linked);
   mxp::Plan plan;
   world.agree(
       [&] { plan = mxp::make_plan(request, placement, world.size(), job.options.dry_run); });

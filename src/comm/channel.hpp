@@ -30,6 +30,8 @@ class Channel {
   static constexpr int broadcast_unit_bytes = 64;
 
   virtual ~Channel() = default;
+  /// Local: whether the operations only queue their work, and never block the host.
+  virtual bool is_queued() const { return false; }
 
   /// Until the broadcast ends, the data must be left alone, and the channel takes nothing else.
   virtual void begin_broadcast(void* data, std::int64_t bytes, int root) = 0;
@@ -43,9 +45,9 @@ class Channel {
 
   /// Every rank gets all shares.
   virtual void all_gather(const Shares& shares) = 0;
-  /// Every rank gets its own share from the root.
+  /// Every rank gets its own share from the root, and may get the others.
   virtual void scatter(const Shares& shares, int root) = 0;
-  /// Every rank gets the record that begins with the best Bid.
+  /// Every rank gets the record that begins with the best Bid. Its bytes are a multiple of 8.
   virtual void keep_best(void* record, std::int64_t bytes) = 0;
   virtual void sum(double* values, int count) = 0;
   virtual void sum(float* values, int count) = 0;

@@ -60,11 +60,12 @@ Part share_of(const Shares& shares, int rank) {
 
 class MpiChannel final : public Channel {
  public:
-  MpiChannel(Communicator group, Device& device, Stream& stream, std::int64_t most_bytes)
+  MpiChannel(Communicator group, Device& device, Stream& stream, std::int64_t most_bytes, Route route)
       : group_(std::move(group)),
         stream_(stream),
-        is_staged_(!device.is_host()),
-        staging_(device, is_staged_ ? most_bytes : 0, Memory::staging) {
+        on_gpu_(!device.is_host()),
+        is_direct_(on_gpu_ && route == Route::direct),
+        staging_(device, on_gpu_ ? most_bytes : 0, Memory::staging) {
     check_mpi(MPI_Op_create(keep_better, 1, &keep_better_));
   }
   MpiChannel(const MpiChannel&) = delete;
@@ -75,9 +76,11 @@ class MpiChannel final : public Channel {
     const bool sends = group_.rank() == root;
     broadcast_data_ = data;
     broadcast_arrival_ = sends ? Part{} : Part{0, bytes};
-    check_mpi(MPI_Ibcast(to_host(data, sends ? Part{0, bytes} : Part{}),
-                         static_cast<int>(bytes / broadcast_unit_bytes), broadcast_unit_.get(),
-                         root, comm(), &broadcast_));
+    void* const message = to_mpi(data, sends ? Part{0, bytes} : Part{});
+    const auto units = static_cast<int>(bytes / broadcast_unit_bytes);
+    // Open MPI takes GPU memory in its blocking collectives only.
+    check_mpi(is_direct_ ? MPI_Bcast(message, units, broadcast_unit_.get(), root, comm())
+                         : MPI_Ibcast(message, units, broadcast_unit_.get(), root, comm(), &broadcast_));
   }
   bool advance_broadcast() override {
     int done = 0;
@@ -86,26 +89,26 @@ class MpiChannel final : public Channel {
   }
   void end_broadcast() override {
     check_mpi(MPI_Wait(&broadcast_, MPI_STATUS_IGNORE));
-    to_device(broadcast_data_, broadcast_arrival_);
+    from_mpi(broadcast_data_, broadcast_arrival_);
   }
 
   void all_gather(const Shares& shares) override {
     check_mpi(MPI_Allgatherv(
-        MPI_IN_PLACE, 0, MPI_DATATYPE_NULL, to_host(shares.data, share_of(shares, group_.rank())),
+        MPI_IN_PLACE, 0, MPI_DATATYPE_NULL, to_mpi(shares.data, share_of(shares, group_.rank())),
         counts_of(shares).data(), shares.starts.data(), ItemType(shares.item_bytes).get(), comm()));
-    to_device(shares.data, whole(shares));
+    from_mpi(shares.data, whole(shares));
   }
 
   void scatter(const Shares& shares, int root) override {
     const bool sends = group_.rank() == root;
     const Part mine = share_of(shares, group_.rank());
-    std::byte* const host = to_host(shares.data, sends ? whole(shares) : Part{});
+    std::byte* const message = to_mpi(shares.data, sends ? whole(shares) : Part{});
     const std::vector<int> counts = counts_of(shares);
     const ItemType item(shares.item_bytes);
-    check_mpi(MPI_Scatterv(host, counts.data(), shares.starts.data(), item.get(),
-                           sends ? MPI_IN_PLACE : host + mine.begin, counts[group_.rank()],
+    check_mpi(MPI_Scatterv(message, counts.data(), shares.starts.data(), item.get(),
+                           sends ? MPI_IN_PLACE : message + mine.begin, counts[group_.rank()],
                            item.get(), root, comm()));
-    if (!sends) to_device(shares.data, mine);
+    if (!sends) from_mpi(shares.data, mine);
   }
 
   void keep_best(void* record, std::int64_t bytes) override {
@@ -128,9 +131,19 @@ class MpiChannel final : public Channel {
   }
 
   /// Blocking: where MPI finds the message, with this part of it up to date.
+  std::byte* to_mpi(void* data, Part part) {
+    if (!is_direct_) return to_host(data, part);
+    stream_.synchronize();
+    return static_cast<std::byte*>(data);
+  }
+
+  void from_mpi(void* data, Part part) {
+    if (!is_direct_) to_device(data, part);
+  }
+
   std::byte* to_host(void* data, Part part) {
     auto* const bytes = static_cast<std::byte*>(data);
-    if (!is_staged_) return bytes;
+    if (!on_gpu_) return bytes;
     if (part.end > part.begin) {
       stream_.copy(staging_.data() + part.begin, bytes + part.begin, part.end - part.begin);
     }
@@ -140,14 +153,15 @@ class MpiChannel final : public Channel {
   }
 
   void to_device(void* data, Part part) {
-    if (!is_staged_ || part.end == part.begin) return;
+    if (!on_gpu_ || part.end == part.begin) return;
     stream_.copy(static_cast<std::byte*>(data) + part.begin, staging_.data() + part.begin,
                  part.end - part.begin);
   }
 
   Communicator group_;
   Stream& stream_;
-  bool is_staged_;
+  bool on_gpu_;
+  bool is_direct_;
   Buffer<std::byte> staging_;
   MPI_Op keep_better_ = MPI_OP_NULL;
   ItemType broadcast_unit_{broadcast_unit_bytes};
@@ -172,9 +186,11 @@ class LoneChannel final : public Channel {
 }  // namespace
 
 std::unique_ptr<Channel> make_mpi_channel(const Communicator& group, Device& device, Stream& stream,
-                                          std::int64_t most_bytes) {
-  if (group.size() == 1) return std::make_unique<LoneChannel>();
-  return std::make_unique<MpiChannel>(group, device, stream, most_bytes);
+                                          std::int64_t most_bytes, Route route) {
+  if (group.size() == 1) return make_lone_channel();
+  return std::make_unique<MpiChannel>(group, device, stream, most_bytes, route);
 }
+
+std::unique_ptr<Channel> make_lone_channel() { return std::make_unique<LoneChannel>(); }
 
 }  // namespace assay

@@ -8,8 +8,15 @@
 
 namespace assay {
 
-/// Local. A GPU's data is staged through a pinned buffer of `most_bytes`.
+/// How MPI gets at a GPU's data.
+enum class Route { staged, direct };
+
+/// Local. A GPU's data is staged through a pinned buffer of `most_bytes`. Reductions always are,
+/// as MPI does their arithmetic on the host.
 std::unique_ptr<Channel> make_mpi_channel(const Communicator& group, Device& device, Stream& stream,
-                                          std::int64_t most_bytes);
+                                          std::int64_t most_bytes, Route route);
+
+/// For a group of one rank.
+std::unique_ptr<Channel> make_lone_channel();
 
 }  // namespace assay

@@ -1,17 +1,17 @@
+#include "comm/mpi_transport.hpp"
+
 #include <utility>
 
-#include "comm/mpi_channel.hpp"
 #include "comm/mpi_check.hpp"
-#include "comm/transport.hpp"
 #include "device/buffer.hpp"
 
 namespace assay {
 namespace {
 
-/// Swaps between arrays in host memory.
-class HostExchange final : public Exchange {
+/// Swaps between arrays that MPI can use now.
+class PlainExchange final : public Exchange {
  public:
-  HostExchange(Communicator communicator, std::vector<Swap> swaps, Traffic& traffic)
+  PlainExchange(Communicator communicator, std::vector<Swap> swaps, Traffic& traffic)
       : communicator_(std::move(communicator)), swaps_(std::move(swaps)), traffic_(traffic) {}
 
   void begin(const double* send, double* receive) override {
@@ -24,9 +24,8 @@ class HostExchange final : public Exchange {
     for (const Swap& swap : swaps_) {
       check_mpi(MPI_Isend(send + swap.offset, swap.count, MPI_DOUBLE, swap.rank, tag,
                           communicator_.handle().comm, &requests_.emplace_back()));
-      traffic_.messages += 1;
-      traffic_.bytes += swap.count * std::int64_t{sizeof(double)};
     }
+    traffic_.add(swaps_);
   }
 
   void end() override {
@@ -77,48 +76,71 @@ class StagedExchange final : public Exchange {
   double* receive_ = nullptr;
 };
 
+/// MPI knows nothing of streams: the host waits for the work before the exchange, but only after
+/// it has queued the work that overlaps it.
+class DirectExchange final : public Exchange {
+ public:
+  DirectExchange(Device& device, std::unique_ptr<Exchange> plain)
+      : device_(device), plain_(std::move(plain)) {}
+
+  void begin(const double* send, double* receive) override {
+    send_ = send;
+    receive_ = receive;
+    device_.side_stream().wait_for(device_.stream());
+  }
+
+  void end() override {
+    device_.side_stream().synchronize();
+    plain_->begin(send_, receive_);
+    plain_->end();
+  }
+
+ private:
+  Device& device_;
+  std::unique_ptr<Exchange> plain_;
+  const double* send_ = nullptr;
+  double* receive_ = nullptr;
+};
+
 class MpiTransport final : public Transport {
  public:
-  MpiTransport(Communicator communicator, Device& device)
-      : communicator_(std::move(communicator)), device_(device), sum_(device, 1, Memory::staging) {}
-
-  const Communicator& communicator() const override { return communicator_; }
+  MpiTransport(const Communicator& communicator, Device& device, Route route)
+      : Transport(communicator), device_(device), route_(route), sum_(device, 1, Memory::staging) {}
 
   std::unique_ptr<Exchange> plan_exchange(std::vector<Swap> swaps) override {
     int count = 0;
     for (const Swap& swap : swaps) count = std::max(count, swap.offset + swap.count);
-    auto host = std::make_unique<HostExchange>(communicator_, std::move(swaps), traffic_);
-    if (device_.is_host() || count == 0) return host;
-    return std::make_unique<StagedExchange>(device_, std::move(host), count);
+    auto plain = std::make_unique<PlainExchange>(communicator(), std::move(swaps), traffic());
+    if (device_.is_host() || count == 0) return plain;
+    if (route_ == Route::direct) return std::make_unique<DirectExchange>(device_, std::move(plain));
+    return std::make_unique<StagedExchange>(device_, std::move(plain), count);
   }
 
-  std::unique_ptr<Channel> open_channel(const Communicator& group, Stream& stream,
+  std::shared_ptr<Channel> open_channel(const Communicator& group, Stream& stream,
                                         std::int64_t most_bytes) override {
-    return make_mpi_channel(group, device_, stream, most_bytes);
+    return make_mpi_channel(group, device_, stream, most_bytes, route_);
   }
 
   void all_reduce(double* value) override {
-    if (communicator_.size() == 1) return;
+    if (communicator().size() == 1) return;
     device_.stream().copy(sum_.data(), value, sizeof(double));
     device_.stream().synchronize();
-    communicator_.sum_in_place({sum_.data(), 1});
+    communicator().sum_in_place({sum_.data(), 1});
     device_.stream().copy(value, sum_.data(), sizeof(double));
-    traffic_.all_reduces += 1;
+    traffic().all_reduces += 1;
   }
 
-  Traffic take_traffic() override { return std::exchange(traffic_, {}); }
-
  private:
-  Communicator communicator_;
   Device& device_;
+  Route route_;
   Buffer<double> sum_;
-  Traffic traffic_;
 };
 
 }  // namespace
 
-std::unique_ptr<Transport> make_mpi_transport(const Communicator& communicator, Device& device) {
-  return std::make_unique<MpiTransport>(communicator, device);
+std::unique_ptr<Transport> make_mpi_transport(const Communicator& communicator, Device& device,
+                                              Route route) {
+  return std::make_unique<MpiTransport>(communicator, device, route);
 }
 
 }  // namespace assay

@@ -1,7 +1,10 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <memory>
+#include <string_view>
+#include <utility>
 #include <vector>
 
 #include "comm/channel.hpp"
@@ -32,25 +35,53 @@ struct Traffic {
   std::int64_t messages = 0;
   std::int64_t bytes = 0;
   std::int64_t all_reduces = 0;
+
+  void add(const std::vector<Swap>& swaps) {
+    messages += std::ssize(swaps);
+    for (const Swap& swap : swaps) bytes += swap.count * std::int64_t{sizeof(double)};
+  }
 };
 
-/// Moves device memory between ranks, in the order of the device's main stream.
+/// Moves device memory between ranks. It must outlive its exchanges.
 class Transport {
  public:
+  explicit Transport(Communicator communicator) : communicator_(std::move(communicator)) {}
   virtual ~Transport() = default;
-  virtual const Communicator& communicator() const = 0;
-  /// Local.
-  virtual std::unique_ptr<Exchange> plan_exchange(std::vector<Swap> swaps) = 0;
+  const Communicator& communicator() const { return communicator_; }
+
   /// Local: for some of this transport's ranks, and messages of up to `most_bytes`.
-  virtual std::unique_ptr<Channel> open_channel(const Communicator& group, Stream& stream,
+  virtual std::shared_ptr<Channel> open_channel(const Communicator& group, Stream& stream,
                                                 std::int64_t most_bytes) = 0;
-  /// Collective: sums one value of device memory over the ranks, in place. May block the host.
+  /// Collective and blocking: after all channels are open, and before any is used or closed.
+  virtual void connect() {}
+
+  /// Local. Every rank must take part in the first exchange.
+  virtual std::unique_ptr<Exchange> plan_exchange(std::vector<Swap> swaps) = 0;
+  /// Collective: sums one value of device memory over the ranks, in place and in the main stream's order. May block the host.
   virtual void all_reduce(double* value) = 0;
   /// Local: the traffic since the last call.
-  virtual Traffic take_traffic() = 0;
+  Traffic take_traffic() { return std::exchange(traffic_, {}); }
+
+ protected:
+  Traffic& traffic() { return traffic_; }
+
+ private:
+  Communicator communicator_;
+  Traffic traffic_;
 };
 
-/// MPI on host memory. A GPU's data is staged through pinned buffers.
-std::unique_ptr<Transport> make_mpi_transport(const Communicator& communicator, Device& device);
+enum class TransportKind {
+  mpi,       ///< On host memory. A GPU's data is staged through pinned buffers.
+  cuda_mpi,  ///< MPI is given GPU memory.
+  nccl,
+};
+inline constexpr std::array<std::string_view, 3> transport_names = {"mpi", "cuda-mpi", "nccl"};
+constexpr std::string_view name_of(TransportKind kind) {
+  return transport_names[static_cast<std::size_t>(kind)];
+}
+
+/// Local.
+std::unique_ptr<Transport> make_transport(TransportKind kind, const Communicator& communicator,
+                                          Device& device);
 
 }  // namespace assay

@@ -70,32 +70,46 @@ struct Transfers {
 class Link {
  public:
   /// `updated` is kept at the end of the last update queued.
-  Link(Transport& transport, const Communicator& group, Stream& stream, std::int64_t most_bytes,
-       Event& updated)
+  Link(Device& device, Transport& transport, const Communicator& group, Stream& stream,
+       std::int64_t most_bytes, Event& updated)
       : channel_(transport.open_channel(group, stream, most_bytes)),
         is_lone_(group.size() == 1),
         stream_(stream),
-        updated_(updated) {}
+        updated_(updated),
+        timeline_(channel_->is_queued() ? device.make_timeline(stream, 1) : nullptr) {}
 
   bool is_lone() const { return is_lone_; }
-  const Transfers& transfers() const { return transfers_; }
+  /// Blocking, and once only. A queued channel's time all counts as exposed.
+  Transfers transfers() const {
+    Transfers all = transfers_;
+    if (timeline_) all.time_s = all.exposed_s = timeline_->take().front();
+    return all;
+  }
 
   /// Runs `operation` on the channel. It brings this rank a new message of `bytes`, or 0 for none.
   template <class Operation>
   void use(std::int64_t bytes, const Operation& operation) {
     if (is_lone_) return;
+    transfers_ += {0, 0, bytes > 0 ? 1 : 0, bytes};
+    if (timeline_) {
+      timeline_->enter(0);
+      operation(*channel_);
+      timeline_->enter(Timeline::idle);
+      return;
+    }
     stream_.synchronize();
     const Stopwatch clock;
     operation(*channel_);
     const double time_s = clock.elapsed_s();
-    transfers_ += {time_s, std::min(time_s, updated_.age_s()), bytes > 0 ? 1 : 0, bytes};
+    transfers_ += {time_s, std::min(time_s, updated_.age_s()), 0, 0};
   }
 
  private:
-  std::unique_ptr<Channel> channel_;
+  std::shared_ptr<Channel> channel_;
   bool is_lone_;
   Stream& stream_;
   Event& updated_;
+  std::unique_ptr<Timeline> timeline_;  ///< For a queued channel, which the host cannot time.
   Transfers transfers_;
 };
 

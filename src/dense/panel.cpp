@@ -29,7 +29,7 @@ PanelFactorizer<T>::PanelFactorizer(Device& device, Transport& transport,
     : rows_(layout.rows),
       kernels_(lane.kernels()),
       pivoting_(std::move(pivoting)),
-      link_(transport, column, lane.stream(), offer_bytes(layout.width(0)), updated),
+      link_(device, transport, column, lane.stream(), offer_bytes(layout.width(0)), updated),
       offer_(device, offer_bytes(layout.width(0))) {}
 
 template <class T>

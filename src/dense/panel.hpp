@@ -62,7 +62,7 @@ class PanelFactorizer {
 
   /// From the columns in tall(), makes pivots(), top() and the multipliers. Rows stay in place.
   void factor(const Panel<T>& panel);
-  const Transfers& transfers() const { return link_.transfers(); }
+  Transfers transfers() const { return link_.transfers(); }
 
  private:
   static std::int64_t offer_bytes(int width) { return sizeof(Bid) + width * sizeof(T); }

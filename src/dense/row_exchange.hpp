@@ -41,7 +41,7 @@ class RowExchange {
   /// Overwrites the pivot rows with the displaced ones.
   void displace(const DeviceMoves& moves, const Matrix<T>& a);
 
-  const Transfers& transfers() const { return link_.transfers(); }
+  Transfers transfers() const { return link_.transfers(); }
 
  private:
   Matrix<T> packed(int rows, int columns) const {

@@ -16,7 +16,7 @@ Schedule<T>::Schedule(Device& device, Transport& transport, const Grid& grid, co
       left_updated_(device.make_event()),
       all_updated_(device.make_event()),
       last_update_(device.make_event()),
-      broadcast_(transport, grid.row, panel_lane_.stream(), most_message_bytes, *last_update_) {}
+      broadcast_(device, transport, grid.row, panel_lane_.stream(), most_message_bytes, *last_update_) {}
 
 template <class T>
 void Schedule<T>::run(Steps<T>& steps, const Observer& observer) {
@@ -124,9 +124,10 @@ template <class T>
 LuProfile Schedule<T>::take_profile() {
   LuProfile profile;
   profile.broadcast = broadcast_.transfers();
-  for (Lane<T>* lane : {&panel_lane_, &row_lane_, &update_lane_}) {
-    lane->add_times_to(profile.seconds);
-  }
+  update_lane_.add_times_to(profile.seconds);
+  profile.updating_s = profile.seconds[static_cast<int>(Phase::update)];
+  panel_lane_.add_times_to(profile.seconds);
+  row_lane_.add_times_to(profile.seconds);
   return profile;
 }
 

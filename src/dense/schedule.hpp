@@ -10,6 +10,7 @@ namespace assay::dense {
 /// Where one rank's time went. On a GPU the phases overlap.
 struct LuProfile {
   PhaseSeconds seconds{};
+  double updating_s = 0;  ///< On the update lane alone.
   Transfers pivot;
   Transfers swap;
   Transfers broadcast;

@@ -8,8 +8,8 @@ Substitution<T>::Substitution(Device& device, Transport& transport, const Grid& 
     : layout_(layout),
       kernels_(lane.kernels()),
       block_(device, std::vector<T>(padded(layout.width(0)))),
-      across_(transport, grid.row, lane.stream(), block_bytes(layout.width(0)), updated),
-      down_(transport, grid.column, lane.stream(), block_bytes(layout.width(0)), updated) {}
+      across_(device, transport, grid.row, lane.stream(), block_bytes(layout.width(0)), updated),
+      down_(device, transport, grid.column, lane.stream(), block_bytes(layout.width(0)), updated) {}
 
 template <class T>
 void Substitution<T>::solve(Triangle triangle, const Matrix<T>& a, T* x) {

@@ -14,12 +14,12 @@ namespace assay {
 
 void* module_symbol(Module module, const char* name) {
   namespace fs = std::filesystem;
-  constexpr std::array files = {"cuda.so", "cuda_math.so", "cuda_solver.so", "blas.so"};
+  constexpr std::array files = {"cuda.so", "cuda_math.so", "cuda_solver.so", "nccl.so", "blas.so"};
   const fs::path path = fs::read_symlink("/proc/self/exe").parent_path().parent_path() / "lib" /
                         "assay" / files.at(static_cast<std::size_t>(module));
   if (module != Module::blas && !fs::exists(path)) {
     throw EnvironmentError(
-        fmt::format("this Assay was built without a CUDA toolkit ('{}' is absent)", path.string()));
+        fmt::format("this Assay was built without {} ('{}' is absent)", module == Module::nccl ? "NCCL" : "a CUDA toolkit", path.string()));
   }
   // These would make cuBLAS compute in another precision than the record says.
   for (const char* variable : {"NVIDIA_TF32_OVERRIDE", "CUBLAS_EMULATE_SINGLE_PRECISION",

@@ -7,6 +7,7 @@ enum class Module {
   cuda,         ///< Our kernels. Needs the driver alone.
   cuda_math,    ///< What calls cuBLAS and cuSPARSE, which take long to load.
   cuda_solver,  ///< What calls cuSOLVER, which only the library baselines need.
+  nccl,         ///< What calls NCCL, which a CUDA toolkit need not have.
   blas,         ///< The BLAS starts threads and picks its kernel as it loads.
 };
 

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "base/units.hpp"
+#include "comm/nccl_transport.hpp"
 #include "device/cpu/blas.hpp"
 #include "device/cpu/cpu_device.hpp"
 #include "harness/gpu_choice.hpp"
@@ -42,6 +43,11 @@ void add_gpus(Json& inventory, const std::string& host) {
     inventory["gpus"].push_back(entry);
   }
   build["backends"].push_back("cuda");
+}
+
+void add_nccl(Json& build) {
+  build["libraries"]["nccl"] = nccl_version();
+  build["transports"].push_back("nccl");
 }
 
 std::string text_at(const Json& json, const char* key) {
@@ -130,6 +136,7 @@ Json take_inventory() {
                     {"build", build},
                     {"unavailable", Json::object()}};
   attempt(inventory, "cuda", [&] { add_gpus(inventory, topology.host); });
+  if (!inventory["gpus"].empty()) attempt(inventory, "nccl", [&] { add_nccl(inventory["build"]); });
   attempt(inventory, "blas", [&] { inventory["build"]["libraries"].update(blas().libraries()); });
   if (!open_cpu_sensors().empty()) inventory["build"]["telemetry"].push_back("rapl");
   return inventory;

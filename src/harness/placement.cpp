@@ -11,6 +11,7 @@
 #include "base/units.hpp"
 #include "device/cpu/cpu_device.hpp"
 #include "harness/gpu_choice.hpp"
+#include "harness/transport_choice.hpp"
 
 namespace assay {
 namespace {
@@ -81,7 +82,7 @@ void choose_backend(const Communicator& world, const Communicator& node, const R
   if (options.backend != "cpu") {
     try {
       world.agree([&] { usable = usable_gpus(cuda_driver(), options.devices); });
-      if (use == GpuUse::one) take_one_gpu(world, node, usable, options.dry_run, placement);
+      if (use != GpuUse::all) take_one_gpu(world, node, usable, options.dry_run, placement);
       if (use == GpuUse::all) take_all_gpus(world, node, usable, placement);
       placement.on_gpu = true;
       return;
@@ -98,7 +99,7 @@ void choose_backend(const Communicator& world, const Communicator& node, const R
     if (!options.dry_run) throw AgreedError(ExitStatus::environment, message);
     placement.warnings.push_back("this plan cannot run here, with " + message);
   }
-  if (!options.dry_run && use == GpuUse::one) placement.device = make_cpu_device();
+  if (!options.dry_run && use != GpuUse::all) placement.device = make_cpu_device();
 }
 
 std::string binding_warning(const Placement& placement, const std::vector<CpuList>& bindings,
@@ -165,13 +166,7 @@ Placement place(const Communicator& world, const RunOptions& options, GpuUse use
   if (options.backend == "cpu" && !options.devices.empty()) {
     throw AgreedError(ExitStatus::bad_input, "--device chooses a GPU, and needs --backend cuda");
   }
-  if (options.transport != "auto" && options.transport != "mpi") {
-    throw AgreedError(ExitStatus::environment,
-                      fmt::format("this version of Assay has no {} transport: use --transport mpi",
-                                  options.transport));
-  }
   Placement placement;
-  placement.transport = "mpi";
   const Communicator node = world.node();
   placement.is_first_on_node = node.is_root();
   placement.nodes = static_cast<int>(world.sum(node.is_root() ? 1 : 0));
@@ -180,6 +175,7 @@ Placement place(const Communicator& world, const RunOptions& options, GpuUse use
     placement.limits = read_host_limits();
   });
   choose_backend(world, node, options, use, placement);
+  choose_transport(world, options, use == GpuUse::linked, placement);
   std::vector<CpuList> bindings;
   for (const std::string& text : node.all_gather(format_cpu_list(placement.topology.binding))) {
     bindings.push_back(parse_cpu_list(text));

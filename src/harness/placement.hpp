@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "comm/communicator.hpp"
+#include "comm/transport.hpp"
 #include "device/gpu.hpp"
 #include "harness/options.hpp"
 #include "machine/cpus.hpp"
@@ -28,7 +28,7 @@ struct MemoryShare {
 struct Placement {
   bool on_gpu = false;
   std::string why_no_gpu;  ///< Set if a GPU was looked for in vain.
-  std::string transport;
+  TransportKind transport = TransportKind::mpi;
   int nodes = 1;
   int threads = 1;
   MemoryShare host_memory;
@@ -52,10 +52,11 @@ struct Placement {
 
 enum class GpuUse {
   one,  ///< Each rank opens one GPU, which it may share.
+  linked,  ///< The same, and the GPUs exchange data.
   all,  ///< A node's ranks divide all its GPUs, and open none. Some may get none.
 };
 
-/// Collective: chooses the backend and each rank's GPU and cores, and starts the threads. A dry run
+/// Collective: chooses the backend, the transport and each rank's GPU and cores, and starts the threads. A dry run
 /// opens no GPU, and may ask for one that is absent. Throws AgreedError.
 Placement place(const Communicator& world, const RunOptions& options, GpuUse use = GpuUse::one);
 

@@ -11,6 +11,7 @@
 #include "base/files.hpp"
 #include "base/version.hpp"
 #include "comm/mpi_session.hpp"
+#include "comm/nccl_transport.hpp"
 
 namespace assay {
 namespace {
@@ -90,7 +91,7 @@ Json describe_plan(const Placement& placement, int ranks, double host_need_bytes
   return {{"parameters",
            {{"backend", placement.backend()},
             {"threads", placement.threads},
-            {"transport", placement.transport}}},
+            {"transport", name_of(placement.transport)}}},
           {"decomposition",
            {{"ranks", ranks},
             {"nodes", placement.nodes},
@@ -127,8 +128,9 @@ Json tags_json(const std::vector<std::string>& given) {
 Json open_record(const Communicator& world, const std::string& benchmark, const RunOptions& options,
                  const Placement& placement) {
   Json implementation = describe_build();
-  implementation.update({{"backend", placement.backend()}, {"transport", placement.transport}});
+  implementation.update({{"backend", placement.backend()}, {"transport", name_of(placement.transport)}});
   if (!placement.gpus.empty()) implementation["libraries"]["cuda"] = placement.gpus[0].runtime;
+  if (placement.transport == TransportKind::nccl) implementation["libraries"]["nccl"] = nccl_version();
   const std::string now = fmt::format("{:%Y-%m-%dT%H:%M:%SZ}", fmt::gmtime(std::time(nullptr)));
   return {{"schema_version", schema_version},
           {"benchmark", benchmark},

@@ -16,12 +16,12 @@ constexpr std::size_t most_samples = 10000;
 
 class Benchmark {
  public:
-  Benchmark(const Plan& plan, Device& device, const Communicator& world, Console& console)
+  Benchmark(const Plan& plan, Device& device, TransportKind transport, const Communicator& world, Console& console)
       : plan_(plan),
         world_(world),
         console_(console),
         backend_(make_backend(device)),
-        transport_(make_mpi_transport(world, device)),
+        transport_(make_transport(transport, world, device)),
         profile_(device, section::count),
         context_{device, *backend_, *transport_, profile_} {
     world.agree([&] {
@@ -163,9 +163,9 @@ class Benchmark {
 
 }  // namespace
 
-void run_benchmark(const Plan& plan, Device& device, const Communicator& world, Console& console,
+void run_benchmark(const Plan& plan, const Placement& placement, const Communicator& world, Console& console,
                    const Milestones& milestones) {
-  Benchmark benchmark(plan, device, world, console);
+  Benchmark benchmark(plan, *placement.device, placement.transport, world, console);
   benchmark.set_up();
   benchmark.solve_with_reference();
   milestones.after_reference(benchmark.measurement());

@@ -15,7 +15,7 @@ class HplRun final : public Run {
       : device_(*placement.device),
         grid_(grid),
         layout_(grid.layout(n, plan.nb)),
-        transport_(make_mpi_transport(grid.all, device_)),
+        transport_(make_transport(placement.transport, grid.all, device_)),
         kernels_(dense::make_kernels<double>(device_, device_.stream())),
         generator_(device_, layout_),
         solver_(plan.settings.uses_library
@@ -25,6 +25,7 @@ class HplRun final : public Run {
     device_.stream().synchronize();
   }
 
+  void connect() override { transport_->connect(); }
   void factor(const std::function<void(std::int64_t)>& progress) override {
     solver_->factor(progress);
   }

@@ -28,6 +28,7 @@ Measurement measure(const Plan& plan, const Placement& placement, const Communic
       run.reset();
       if (grid) run = make_run(n, *grid);
     });
+    if (run) run->connect();
   };
   generate(warm_up_n(plan, placement));
   if (run) {

@@ -31,6 +31,8 @@ struct Measurement {
 class Run {
  public:
   virtual ~Run() = default;
+  /// Once every rank has made its run, which is local.
+  virtual void connect() {}
   /// `progress` may be called with the number of columns eliminated.
   virtual void factor(const std::function<void(std::int64_t)>& progress) = 0;
   virtual void solve() = 0;

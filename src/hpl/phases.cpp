@@ -1,5 +1,6 @@
 #include "hpl/phases.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 namespace assay::hpl {
@@ -36,10 +37,15 @@ Json phase_json(double time_s, const Work& work, int value_bytes, const Communic
       {"bytes", bytes},         {"gflop_per_s", rate(work.flops)}, {"gbyte_per_s", rate(bytes)}};
 }
 
-Json communication_json(const std::vector<std::pair<const char*, dense::Transfers>>& kinds,
-                        double total_s, const Communicator& ranks) {
+Json communication_json(std::vector<std::pair<const char*, dense::Transfers>> kinds,
+ double total_s, double updating_s, const Communicator& ranks) {
   double exposed_s = 0;
   for (const auto& [name, transfers] : kinds) exposed_s += transfers.exposed_s;
+  // Queued transfers report all their time, but no more was exposed than the updates left.
+  if (const double most_s = std::max(0.0, total_s - updating_s); exposed_s > most_s) {
+    for (auto& [name, transfers] : kinds) transfers.exposed_s *= most_s / exposed_s;
+    exposed_s = most_s;
+  }
   Json json = {{"compute_s", spread_json(ranks.spread(total_s - exposed_s))},
                {"exposed_s", spread_json(ranks.spread(exposed_s))}};
   for (const auto& [name, transfers] : kinds) {

@@ -98,7 +98,7 @@ Json results_json(const Plan& plan, const Placement& placement, const Measuremen
                                                 {"swap", m.profile->swap},
                                                 {"broadcast", m.profile->broadcast},
                                                 {"solve", m.profile->solve}},
-                                               m.total_s, ranks);
+                                               m.total_s, m.profile->updating_s, ranks);
   }
   return json;
 }

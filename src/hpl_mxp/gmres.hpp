@@ -38,7 +38,7 @@ class Gmres {
   Refinement solve(const Preconditioner& precondition, int iteration_limit);
   /// This rank's columns of x, in device memory.
   const double* solution() const { return x_.data(); }
-  const dense::Transfers& transfers() const { return across_.transfers(); }
+  dense::Transfers transfers() const { return across_.transfers(); }
 
  private:
   /// Vectors, one to a row.

@@ -78,7 +78,7 @@ Json results_json(const Plan& plan, const Placement& placement, const hpl::Measu
   if (m.profile) {
     json["kernels"] = kernels_json(plan, *m.profile, account, ranks);
     json["communication"] = hpl::communication_json(
-        {{"broadcast", m.profile->broadcast}, {"solve", m.profile->solve}}, m.total_s, ranks);
+        {{"broadcast", m.profile->broadcast}, {"solve", m.profile->solve}}, m.total_s, m.profile->updating_s, ranks);
   }
   return json;
 }

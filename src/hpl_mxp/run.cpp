@@ -41,16 +41,17 @@ struct System {
 
 class TunedRun final : public hpl::Run {
  public:
-  TunedRun(const Plan& plan, std::int64_t n, Device& device, const dense::Grid& grid,
+  TunedRun(const Plan& plan, std::int64_t n, Device& device, TransportKind transport, const dense::Grid& grid,
            Account& account)
       : iteration_limit_(plan.iteration_limit),
         account_(account),
         system_(plan, n, device, grid),
-        transport_(make_mpi_transport(grid.all, device)),
+        transport_(make_transport(transport, grid.all, device)),
         factors_(device, *transport_, grid, system_.layout, plan.precision),
         gmres_(device, *transport_, *system_.kernels, grid, system_.layout,
                system_.generator.entries()) {}
 
+  void connect() override { transport_->connect(); }
   /// With no FP64 matrix to convert, the conversion's time includes generating it.
   void factor(const std::function<void(std::int64_t)>& progress) override {
     const Stopwatch clock;
@@ -129,7 +130,7 @@ std::unique_ptr<hpl::Run> make_run(const Plan& plan, std::int64_t n, const Place
   if (plan.settings.uses_library) {
     return std::make_unique<LibraryRun>(plan, static_cast<int>(n), placement, grid, account);
   }
-  return std::make_unique<TunedRun>(plan, n, *placement.device, grid, account);
+  return std::make_unique<TunedRun>(plan, n, *placement.device, placement.transport, grid, account);
 }
 
 }  // namespace assay::hpl_mxp

@@ -66,6 +66,28 @@ TEST_P(DenseKernels, GenerateNetlibsEntriesInEitherOrder) {
   }
 }
 
+TEST_P(DenseKernels, ATriangularSolveMultipliesBack) {
+  constexpr std::int64_t columns = 131;
+  for (const int n : {1, 16, 17, 33, 64, 65, 200}) {
+    std::vector<double> l(std::int64_t{n} * n);
+    std::vector<double> b(n * columns);
+    for (std::int64_t i = 0; i < std::ssize(l); ++i) l[i] = entry(n, i, 0) / 4;
+    for (std::int64_t i = 0; i < std::ssize(b); ++i) b[i] = entry(n, i, n);
+    const Buffer<double> triangle(*device, l);
+    const Buffer<double> solved(*device, b);
+    kernels->solve_unit_lower({triangle.data(), n, n, n}, {solved.data(), n, columns, columns});
+    const std::vector<double> x = download(*device, solved.data(), solved.size());
+    int wrong = 0;
+    for (std::int64_t at = 0; at < std::ssize(b); ++at) {
+      const std::int64_t i = at / columns;
+      double sum = x[at];
+      for (std::int64_t k = 0; k < i; ++k) sum += l[i * n + k] * x[k * columns + at % columns];
+      if (!(std::abs(sum - b[at]) < 1e-13)) ++wrong;
+    }
+    EXPECT_EQ(wrong, 0) << n;
+  }
+}
+
 TEST_P(DenseKernels, ALeafsFactorsMultiplyBackWithNoMultiplierAboveOne) {
   for (const std::int64_t rows : {33, 513, 5000, 70001}) {
     const int width = pivoting->lone_leaf_width(static_cast<int>(rows));

@@ -40,7 +40,7 @@ void expect_lapacks_results(Device& device, const KernelFactory<double>& factory
   SCOPED_TRACE(testing::Message() << "N " << shape.n << ", NB " << shape.nb << ", grid "
                                   << grid.column.size() << "x" << grid.row.size());
   const Layout layout = grid.layout(shape.n, shape.nb);
-  const auto transport = make_mpi_transport(grid.all, device);
+  const auto transport = make_transport(TransportKind::mpi, grid.all, device);
   const auto kernels = factory(device, device.stream());
   const Generator generator(device, layout);
   Lu<double> lu(device, *transport, grid, layout, factory, pivoting);

@@ -14,7 +14,7 @@ class Rig {
   Rig(bool on_gpu, const Triple& local)
       : device_(test::open_device(on_gpu)),
         backend_(make_backend(*device_)),
-        transport_(make_mpi_transport(test::world(), *device_)),
+        transport_(make_transport(TransportKind::mpi, test::world(), *device_)),
         profile_(*device_, section::count),
         problem_(generate_problem(*device_, *backend_, local, default_grid(test::world().size()),
                                   test::world().rank())) {}

@@ -28,7 +28,7 @@ struct Rig {
       : device(on),
         grid(ranks),
         layout(grid.layout(shape.n, shape.nb)),
-        transport(make_mpi_transport(grid.all, device)),
+        transport(make_transport(TransportKind::mpi, grid.all, device)),
         kernels(factory(device, device.stream())),
         generator(device, layout, make_variant(kind, device, *kernels, layout)) {}
 

@@ -230,17 +230,25 @@ class GpuPivoting final : public Pivoting<T> {
     return std::clamp(ceiling(rows, threads), 1, multiprocessors_);
   }
 
+  /// The rows of a leaf that one block can hold.
+  int most_tile_rows(int width) const { return tile_bytes_ / static_cast<int>(sizeof(T)) / width; }
+
   /// The widest leaf of so many rows that fits the GPU's shared memory, or 0.
   int fused_width(int rows) const {
-    const int column_bytes = ceiling(rows, blocks_for_rows(rows)) * static_cast<int>(sizeof(T));
+    const int few = getenv("X_BLOCKS") ? atoi(getenv("X_BLOCKS")) : 132;
+    const int least = getenv("X_WIDTH") ? atoi(getenv("X_WIDTH")) : 8;
     int width = warp;  // A warp holds a row of a leaf.
-    while (width > 0 && column_bytes > tile_bytes_ / width) width /= 2;
+    while (width > least && ceiling(rows, most_tile_rows(width)) > few) width /= 2;
+    while (width > 0 && ceiling(rows, most_tile_rows(width)) > multiprocessors_) width /= 2;
     return width;
   }
 
   /// One kernel, which keeps the leaf in shared memory.
   void factor_fused(const Leaf<T>& leaf) {
-    const int tile_rows = ceiling(leaf.tall.rows, blocks_for_rows(leaf.tall.rows));
+    const int few = getenv("X_BLOCKS") ? atoi(getenv("X_BLOCKS")) : 132;
+    const int rows = leaf.tall.rows;
+    const int blocks = std::max(std::min(few, blocks_for_rows(rows)), ceiling(rows, most_tile_rows(fused_width(rows))));
+    const int tile_rows = ceiling(rows, blocks);
     cudaLaunchAttribute together{};
     together.id = cudaLaunchAttributeCooperative;
     together.val.cooperative = 1;

@@ -10,6 +10,7 @@ namespace assay::hpl_mxp {
 namespace {
 
 constexpr int most_order = 16;
+using Line = std::array<float, most_order>;
 
 Matrix values_of(const Operand& a) { return {a.at<float>(0, 0), a.rows, a.columns, a.stride}; }
 
@@ -26,13 +27,22 @@ class CpuKernels final : public Kernels {
   int tile_order() const override { return most_order; }
   void factor_tile(const Square& tile) override {
     const int n = tile.order();
-    std::array<float, std::size_t{most_order} * most_order> a{};
-    std::array<float, a.size()> x{};
-    factor_and_invert(tile, {a.data(), n, n, n}, {x.data(), n, n, n}, [n](const auto& body) {
+    std::array<Line, most_order> sums{};
+    for (int k = 0; k < n; ++k) {
+      const float pivot = *tile.values.at(k, k) - sums[k][k];
+      Line column{};
+      Line row{};
       for (int i = 0; i < n; ++i) {
-        for (int j = 0; j < n; ++j) body(i, j);
+        column[i] = (i == k ? 1 : (i > k ? *tile.values.at(i, k) : 0) - sums[i][k]) / pivot;
+        row[i] = i == k ? 1 : (i > k ? *tile.values.at(k, i) : 0) - sums[k][i];
+        sums[i][k] = sums[k][i] = 0;
+        store_column_entry(tile, k, i, column[i]);
+        store_row_entry(tile, k, i, row[i], pivot);
       }
-    });
+      for (int i = 0; i < n; ++i) {
+        for (int j = 0; j < most_order; ++j) sums[i][j] += column[i] * row[j];
+      }
+    }
   }
 
  private:

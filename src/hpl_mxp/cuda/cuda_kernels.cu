@@ -5,37 +5,10 @@
 
 #include "dense/cuda/lines.cuh"
 #include "device/cuda/cublas.hpp"
-#include "hpl_mxp/tile.hpp"
+#include "hpl_mxp/cuda/tile_kernel.cuh"
 
 namespace assay::hpl_mxp {
 namespace {
-
-/// Two such tiles fit the shared memory that a kernel gets without asking.
-constexpr int most_order = 64;
-constexpr int tile_threads = 512;
-
-struct EachEntry {
-  int order;
-
-  template <class Body>
-  __device__ void operator()(const Body& body) const {
-    const int j = static_cast<int>(threadIdx.x) % most_order;
-    for (int i = static_cast<int>(threadIdx.x) / most_order; i < order;
-         i += tile_threads / most_order) {
-      if (j < order) body(i, j);
-    }
-    __syncthreads();
-  }
-};
-
-__global__ void tile_kernel(Square tile) {
-  constexpr int stride = most_order + 1;
-  __shared__ float a[most_order * stride];
-  __shared__ float x[most_order * stride];
-  cuda::take_turn();
-  const int n = tile.order();
-  factor_and_invert(tile, {a, n, n, stride}, {x, n, n, stride}, EachEntry{n});
-}
 
 /// Raises *largest to A's largest magnitude. Such floats are in the order of their bits.
 __global__ void largest_kernel(Matrix a, float* largest) {
@@ -109,7 +82,7 @@ class CudaKernels final : public Kernels {
                                 CUBLAS_GEMM_DEFAULT));
   }
 
-  int tile_order() const override { return most_order; }
+  int tile_order() const override { return gpu_tile_order; }
   void factor_tile(const Square& tile) override {
     cuda::launch(queue_, tile_kernel, 1, tile_threads, tile);
   }

@@ -1,0 +1,99 @@
+#include "comm/nccl_transport.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "comm/mpi_channel.hpp"
+#include "comm/nccl_group.hpp"
+#include "device/module.hpp"
+
+namespace assay {
+namespace {
+
+std::shared_ptr<NcclGroup> open_group(const Communicator& ranks, Device& device, Stream& stream) {
+  const NcclMember member{ranks.rank(), ranks.size(),
+                          [ranks](const std::string& text) { return ranks.broadcast(text); }};
+  return std::shared_ptr<NcclGroup>(module_function<decltype(assay_nccl_open)>(
+      Module::nccl, "assay_nccl_open")(&device, &stream, &member));
+}
+
+class NcclTransport final : public Transport {
+ public:
+  NcclTransport(const Communicator& communicator, Device& device)
+      : Transport(communicator), device_(device) {}
+
+  std::unique_ptr<Exchange> plan_exchange(std::vector<Swap> swaps) override {
+    return std::make_unique<QueuedExchange>(*this, std::move(swaps));
+  }
+
+  /// Channels of one group on one stream take turns anyway, and so share a communicator.
+  std::shared_ptr<Channel> open_channel(const Communicator& group, Stream& stream,
+                                        std::int64_t /*most_bytes*/) override {
+    if (group.size() == 1) return make_lone_channel();
+    const auto known = std::find_if(channels_.begin(), channels_.end(), [&](const Opened& opened) {
+      return opened.ranks == &group.handle() && opened.stream == &stream;
+    });
+    if (known != channels_.end()) return known->channel.lock();
+    std::shared_ptr<NcclGroup> channel = open_group(group, device_, stream);
+    channels_.push_back({&group.handle(), &stream, channel});
+    return channel;
+  }
+
+  void connect() override {
+    for (const Opened& opened : channels_) opened.channel.lock()->connect();
+  }
+
+  void all_reduce(double* value) override {
+    sums_->connect();
+    sums_->sum(value, 1);
+    traffic().all_reduces += 1;
+  }
+
+ private:
+  struct Opened {
+    const MpiHandle* ranks;
+    const Stream* stream;
+    std::weak_ptr<NcclGroup> channel;  ///< It must not outlive the stream.
+  };
+
+  class QueuedExchange final : public Exchange {
+   public:
+    QueuedExchange(NcclTransport& owner, std::vector<Swap> swaps)
+        : owner_(owner), swaps_(std::move(swaps)) {}
+
+    void begin(const double* send, double* receive) override {
+      owner_.swaps_->connect();
+      owner_.swap_stream_->wait_for(owner_.device_.stream());
+      owner_.swaps_->swap(swaps_, send, receive);
+      owner_.traffic().add(swaps_);
+    }
+    void end() override { owner_.device_.stream().wait_for(*owner_.swap_stream_); }
+
+   private:
+    NcclTransport& owner_;
+    std::vector<Swap> swaps_;
+  };
+
+  Device& device_;
+  /// Its kernels must get their turn during the ones that they overlap.
+  std::unique_ptr<Stream> swap_stream_ = device_.make_stream(Priority::highest);
+  std::shared_ptr<NcclGroup> sums_ = open_group(communicator(), device_, device_.stream());
+  std::shared_ptr<NcclGroup> swaps_ = open_group(communicator(), device_, *swap_stream_);
+  std::vector<Opened> channels_;
+};
+
+}  // namespace
+
+std::string nccl_version() {
+  const int code =
+      module_function<decltype(assay_nccl_version)>(Module::nccl, "assay_nccl_version")();
+  return fmt::format("{}.{}.{}", code / 10000, code / 100 % 100, code % 100);
+}
+
+std::unique_ptr<Transport> make_nccl_transport(const Communicator& communicator, Device& device) {
+  return std::make_unique<NcclTransport>(communicator, device);
+}
+
+}  // namespace assay

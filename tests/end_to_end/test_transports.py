@@ -1,0 +1,84 @@
+"""Every transport gives the answers of MPI through the host, or is refused with the reason."""
+
+import json
+import os
+import subprocess
+
+from support import ASSAY, BACKEND, AssayTest, launcher, needs_gpu
+
+# NCCL takes ranks that share a GPU only if each seems to be on a host of its own.
+OWN_HOSTS = [
+    "sh",
+    "-c",
+    'NCCL_HOSTID=$$ NCCL_SOCKET_IFNAME=lo NCCL_NET=Socket NCCL_IB_DISABLE=1 exec "$@"',
+    "sh",
+]
+CASES = {
+    "hpcg": [(2, "--nx=16 --time=0"), (4, "--nx=16 --time=0 --smoother=jacobi")],
+    "hpl": [(2, "--n=517 --nb=50 --grid=1x2"), (4, "--n=100 --nb=24 --grid=2x2")],
+    "hpl-mxp": [(2, "--n=1003 --nb=200 --grid=2x1"), (4, "--n=1003 --nb=200 --grid=2x2")],
+}
+
+
+def answers(record):
+    found = record["validation"]
+    if record["benchmark"] == "hpcg":
+        return [value for value in found["reference_residuals"] if value > 1e-10]
+    return [found[name] for name in ("norm_a", "norm_x", "norm_b")]
+
+
+class Transports(AssayTest):
+    def over(self, transport, ranks, flags):
+        wrapper = [*launcher(ranks), *OWN_HOSTS]
+        return self.record(f"--transport={transport}", "--no-telemetry", *flags, prefix=wrapper)
+
+    def assert_same_as_mpi(self, transport):
+        for benchmark, cases in CASES.items():
+            self.benchmark = benchmark
+            for ranks, flags in cases:
+                with self.subTest(benchmark=benchmark, ranks=ranks):
+                    record, expected = (
+                        self.over(name, ranks, flags.split()) for name in (transport, "mpi")
+                    )
+                    self.assertEqual(record["status"], "passed")
+                    self.assertEqual(record["implementation"]["transport"], transport)
+                    for found, wanted in zip(answers(record), answers(expected), strict=True):
+                        self.assertAlmostEqual(found / wanted, 1, delta=1e-6)
+                    self.assertGreaterEqual(record["communication"]["compute_s"]["min"], 0)
+
+    def is_cuda_aware(self):
+        flags = ["hpl", "--n=9", "--dry-run", "--transport=cuda-mpi"]
+        return "not CUDA-aware" not in self.assay(*flags, ranks=2).stderr
+
+    def test_a_gpus_transport_is_refused_on_a_cpu(self):
+        for transport in ("nccl", "cuda-mpi"):
+            message = self.refusal("--backend=cpu", f"--transport={transport}", ranks=2)
+            self.assertIn(f"{transport} cannot be used: it needs a GPU", message)
+
+    def test_auto_names_what_it_picked(self):
+        record = self.hpcg("--nx=16", "--no-telemetry", ranks=2)
+        picked = record["implementation"]["transport"]
+        self.assertEqual(record["parameters"]["transport"], picked)
+        if BACKEND == "cpu" or record["decomposition"]["ranks_per_gpu"] > 1:
+            is_aware = BACKEND == "cuda" and self.is_cuda_aware()
+            self.assertEqual(picked, "cuda-mpi" if is_aware else "mpi")
+
+    @needs_gpu
+    def test_nccl(self):
+        if "nccl" in json.loads(subprocess.check_output([ASSAY, "info", "--json"]))["unavailable"]:
+            self.skipTest("needs NCCL")
+        self.assert_same_as_mpi("nccl")
+
+    @needs_gpu
+    def test_nccl_refuses_a_shared_gpu_with_one_message(self):
+        one_gpu = {**os.environ, "CUDA_VISIBLE_DEVICES": "0"}
+        message = self.refusal("--transport=nccl", ranks=2, status=3, env=one_gpu)
+        self.assertIn("--transport mpi", message)
+
+    @needs_gpu
+    def test_cuda_aware_mpi(self):
+        if self.is_cuda_aware():
+            self.assert_same_as_mpi("cuda-mpi")
+            return
+        self.assertIn("not CUDA-aware", self.refusal("--transport=cuda-mpi", ranks=2, status=3))
+        self.skipTest("this MPI is not CUDA-aware, and was refused")
