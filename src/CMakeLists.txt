@@ -18,6 +18,7 @@ add_library(assay_core STATIC
   burn/results.cpp
   burn/summary.cpp
   burn/supervisor.cpp
+  burn/verdicts.cpp
   burn/worker.cpp
   comm/communicator.cpp
   comm/mpi_channel.cpp
@@ -63,6 +64,7 @@ add_library(assay_core STATIC
   harness/console.cpp
   harness/gpu_choice.cpp
   harness/inventory.cpp
+  harness/listing.cpp
   harness/placement.cpp
   harness/provenance.cpp
   harness/recorder.cpp
@@ -113,6 +115,7 @@ add_library(assay_core STATIC
   machine/monitor.cpp
   machine/nvml.cpp
   machine/rapl.cpp
+  record/anonymizer.cpp
   record/record.cpp
   record/schema.cpp
   record/validator.cpp
@@ -132,6 +135,7 @@ target_link_libraries(assay_core
   PRIVATE MPI::MPI_CXX ${HIGHWAY_LIBRARY} ${HWLOC_LIBRARY} ${CMAKE_DL_LIBS})
 
 add_executable(assay
+  cli/anonymize_command.cpp
   cli/benchmark.cpp
   cli/burn_command.cpp
   cli/drop_in/front.cpp

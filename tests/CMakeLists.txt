@@ -18,6 +18,7 @@ add_executable(assay_tests
   dense/model_test.cpp
   formats_test.cpp
   harness/gpu_choice_test.cpp
+  harness/listing_test.cpp
   harness/telemetry_test.cpp
   hpcg/kernels_test.cpp
   hpcg/model_test.cpp
@@ -53,7 +54,7 @@ function(assay_suite name label)
     ENVIRONMENT "PYTHON=${ASSAY_PYTHON};MPIEXEC=${MPIEXEC_EXECUTABLE}")
 endfunction()
 foreach(suite unit cpu-kernels cpu-hpcg cpu-hpl cpu-hpl-mxp cpu-stream cpu-burn commands samples
-              study slurm dataset report cpu-drop-in cpu-transports import reframe)
+              faults hosts study slurm dataset report cpu-drop-in cpu-transports import reframe)
   assay_suite(${suite} cpu)
 endforeach()
 foreach(suite gpu-kernels gpu-hpcg gpu-hpl gpu-hpl-mxp gpu-stream gpu-burn gpu-drop-in

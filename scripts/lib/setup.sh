@@ -19,6 +19,11 @@ conda_packages=(gxx=13 cmake ninja libhwloc libhwy fmt cli11 nlohmann_json rapid
   openblas python jsonschema)
 
 say() { echo "==> $*"; }
+# Ends a test suite as skipped.
+skip() {
+  echo "SKIPPED: $1"
+  exit 77
+}
 have() { command -v "$1" >/dev/null; }
 
 # Installs those of the packages that are missing. Fails where that is not allowed.

@@ -6,7 +6,7 @@
 
 #include "burn/results.hpp"
 #include "burn/summary.hpp"
-#include "harness/provenance.hpp"
+#include "burn/verdicts.hpp"
 
 namespace assay::burn {
 namespace {
@@ -22,8 +22,8 @@ Json gather_results(const Plan& plan, const std::string& host, const Supervisor&
   for (std::size_t i = 0; i < plan.units.size(); ++i) {
     mine.push_back(device_json(plan.units[i], supervisor.outcomes()[i], host, world.rank()));
   }
-  const Json devices = gather_lists(world, mine);
-  const Json readings = telemetry.report(total_gflop_per_s(devices));
+  const Listing devices = list_devices(mine, telemetry.own_devices()).gathered(world);
+  const Json readings = telemetry.report(devices.sum("gflop_per_s"));
   return world.is_root() ? judged_json(devices, readings) : Json();
 }
 

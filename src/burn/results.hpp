@@ -14,12 +14,6 @@ Json plan_json(const Plan& plan, const Placement& placement, int ranks);
 /// An entry of `devices`, with the verdict that its own work deserves.
 Json device_json(const Unit& unit, const Outcome& outcome, const std::string& host, int rank);
 
-/// What the record has at any time: `devices`, `findings`, `telemetry` and the checks.
-Json judged_json(Json devices, const Json& telemetry);
-
-/// The sum of the devices' rates.
-double total_gflop_per_s(const Json& devices);
-
 /// What the record gains when all devices have ended: the status, the score and the totals.
 Json final_json(const Json& judged, int n, double setup_s);
 

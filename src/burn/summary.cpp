@@ -84,17 +84,22 @@ std::string live_text(const Json& judged) {
   std::vector<double> rates;
   std::vector<double> errors;
   std::vector<double> temperatures;
+  const auto rate_of = [&](const Json& part) {
+    return number_at(part, "/recent_gflop_per_s") / (on_gpu ? 1000 : 1);
+  };
+  const auto errors_of = [](const Json& part) {
+    return number_at(part, "/wrong_products") + number_at(part, "/wrong_elements") +
+           number_at(part, "/changed_blocks");
+  };
   for (const Json& device : devices) {
-    rates.push_back(number_at(device, "/recent_gflop_per_s") / (on_gpu ? 1000 : 1));
-    errors.push_back(number_at(device, "/wrong_products") + number_at(device, "/wrong_elements") +
-                     number_at(device, "/changed_blocks"));
+    rates.push_back(rate_of(device));
+    errors.push_back(errors_of(device));
     temperatures.push_back(latest.contains(device["uuid"]) ? latest.at(device["uuid"]) : unknown);
   }
   if (devices.size() > most_in_a_line) {
-    const auto add = [](double sum, double value) { return sum + std::fmax(0, value); };
     const auto higher = [](double a, double b) { return std::fmax(a, b); };
-    rates = {std::accumulate(rates.begin(), rates.end(), 0.0, add)};
-    errors = {std::accumulate(errors.begin(), errors.end(), 0.0)};
+    rates = {rate_of(judged["device_totals"])};
+    errors = {errors_of(judged["device_totals"])};
     temperatures = {std::accumulate(temperatures.begin(), temperatures.end(), unknown, higher)};
   }
   return fmt::format("{} {}FLOP/s, errors {}{}", each(rates, 1), on_gpu ? 'T' : 'G',
@@ -123,15 +128,14 @@ std::string summary_text(const Json& record) {
       text += ", with " + counted(std::ssize(record["findings"]), "finding");
     }
   }
-  int unlisted = 0;
+  const bool is_brief = devices.size() > most_in_a_summary;
   for (const Json& device : devices) {
-    if (device["verdict"] == "ok" && devices.size() > most_in_a_summary) {
-      ++unlisted;
-    } else {
-      text += verdict_line(device);
-    }
+    if (device["verdict"] != "ok" || !is_brief) text += verdict_line(device);
   }
-  if (unlisted > 0) text += titled_line("OK", counted(unlisted, "device"));
+  const Json& totals = record["device_totals"];
+  if (is_brief) {
+    text += titled_line("OK", totals["ok"].dump() + " of " + counted(totals["devices"], "device"));
+  }
   for (const Json& finding : record["findings"]) text += titled_line("finding", finding["message"]);
   return text + telemetry_lines(record);
 }

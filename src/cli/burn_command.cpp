@@ -12,6 +12,7 @@
 #include "burn/worker.hpp"
 #include "cli/benchmark.hpp"
 #include "formats/layouts/layouts.hpp"
+#include "harness/listing.hpp"
 #include "harness/provenance.hpp"
 
 namespace assay::cli {
@@ -44,11 +45,15 @@ ExitStatus list_gpus(const Job& job) {
   options.backend = "cuda";
   options.dry_run = false;
   const Placement placement = place(job.world, options, GpuUse::all);
-  Json mine = Json::array();
+  Listing mine;
   for (const GpuInfo& gpu : placement.gpus) {
-    mine.push_back(describe_gpu(gpu, placement.topology.host));
+    mine.add(describe_gpu(gpu, placement.topology.host), gpu.name);
   }
-  const Json gpus = gather_lists(job.world, mine);
+  const Listing all = mine.gathered(job.world);
+  const Json gpus = all.items();
+  if (!all.is_whole()) {
+    job.console.warn(fmt::format("these are {} of {} GPUs", gpus.size(), all.count()));
+  }
   for (const Json& gpu : gpus) {
     if (!options.layout.empty()) {
       if (job.world.is_root()) std::cout << layouts::burn_listing(gpu);

@@ -28,6 +28,7 @@ Command add_burn_command(CLI::App& app);
 Command add_burn_worker_command(CLI::App& app);
 Command add_info_command(CLI::App& app);
 Command add_validate_command(CLI::App& app);
+Command add_anonymize_command(CLI::App& app);
 Command add_import_command(CLI::App& app);
 Command add_study_command(CLI::App& app);
 /// export, compare, check and report.

@@ -33,9 +33,10 @@ int run(const Arguments& words, const Arguments& command) {
   app.set_version_flag("--version", std::string("assay ") + version() + " " + commit());
   app.require_subcommand(1);
   std::vector<Command> commands;
-  for (const auto add : {add_hpcg_command, add_hpl_command, add_hpl_mxp_command, add_stream_command,
-                         add_burn_command, add_burn_worker_command, add_info_command,
-                         add_study_command, add_import_command, add_validate_command}) {
+  for (const auto add :
+       {add_hpcg_command, add_hpl_command, add_hpl_mxp_command, add_stream_command,
+        add_burn_command, add_burn_worker_command, add_info_command, add_study_command,
+        add_import_command, add_validate_command, add_anonymize_command}) {
     commands.push_back(add(app));
   }
   for (Command& command : add_dataset_commands(app)) commands.push_back(std::move(command));

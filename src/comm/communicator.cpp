@@ -73,28 +73,37 @@ std::string Communicator::broadcast(std::string text, int root) const {
   return text;
 }
 
-std::vector<std::string> Communicator::gather(const std::string& text) const {
-  return collect(text, false);
+std::string Communicator::reduce(std::string text, const Join& join) const {
+  constexpr int tag = 32767;  // The highest that every MPI has, apart from the transports' own.
+  for (int distance = 1; distance < size_; distance *= 2) {
+    if ((rank_ & distance) != 0) {
+      check_mpi(MPI_Send(text.data(), static_cast<int>(text.size()), MPI_CHAR, rank_ - distance,
+                         tag, handle_->comm));
+      return {};
+    }
+    if (rank_ + distance >= size_) continue;
+    MPI_Status status;
+    int length = 0;
+    check_mpi(MPI_Probe(rank_ + distance, tag, handle_->comm, &status));
+    check_mpi(MPI_Get_count(&status, MPI_CHAR, &length));
+    std::string later(length, '\0');
+    check_mpi(
+        MPI_Recv(later.data(), length, MPI_CHAR, rank_ + distance, tag, handle_->comm, &status));
+    text = join(text, later);
+  }
+  return text;
 }
 
 std::vector<std::string> Communicator::all_gather(const std::string& text) const {
-  return collect(text, true);
-}
-
-std::vector<std::string> Communicator::collect(const std::string& text, bool everywhere) const {
   if (size_ == 1) return {text};
-  MPI_Comm comm = handle_->comm;
   const int length = static_cast<int>(text.size());
-  std::vector<int> lengths(everywhere || is_root() ? size_ : 0);
-  check_mpi(everywhere ? MPI_Allgather(&length, 1, MPI_INT, lengths.data(), 1, MPI_INT, comm)
-                       : MPI_Gather(&length, 1, MPI_INT, lengths.data(), 1, MPI_INT, 0, comm));
+  std::vector<int> lengths(size_);
+  check_mpi(MPI_Allgather(&length, 1, MPI_INT, lengths.data(), 1, MPI_INT, handle_->comm));
   std::vector<int> starts(lengths.size() + 1);
   std::partial_sum(lengths.begin(), lengths.end(), starts.begin() + 1);
   std::string all(starts.back(), '\0');
-  check_mpi(everywhere ? MPI_Allgatherv(text.data(), length, MPI_CHAR, all.data(), lengths.data(),
-                                        starts.data(), MPI_CHAR, comm)
-                       : MPI_Gatherv(text.data(), length, MPI_CHAR, all.data(), lengths.data(),
-                                     starts.data(), MPI_CHAR, 0, comm));
+  check_mpi(MPI_Allgatherv(text.data(), length, MPI_CHAR, all.data(), lengths.data(), starts.data(),
+                           MPI_CHAR, handle_->comm));
   std::vector<std::string> texts(lengths.size());
   for (std::size_t i = 0; i < texts.size(); ++i) texts[i] = all.substr(starts[i], lengths[i]);
   return texts;
@@ -107,7 +116,7 @@ void Communicator::agree(const std::function<void()>& work) const {
   } catch (const Error& error) {
     fault = static_cast<char>(error.status()) + std::string(error.what());
   }
-  const int first = static_cast<int>(min(fault.empty() ? size_ : rank_));
+  const int first = first_with(!fault.empty());
   if (first == size_) return;
   fault = broadcast(fault, first);
   const std::string origin = first == 0 ? "" : "on rank " + std::to_string(first) + ": ";

@@ -43,12 +43,15 @@ class Communicator {
   double sum(double value) const;
   double min(double value) const { return -max(-value); }
   double max(double value) const;
+  /// The lowest rank for which this is true, or size().
+  int first_with(bool is_true) const { return static_cast<int>(min(is_true ? rank_ : size_)); }
   Spread spread(double value) const { return {min(value), sum(value) / size_, max(value)}; }
   double broadcast(double value) const;
   std::string broadcast(std::string text, int root = 0) const;
-  /// Every rank's text in rank order, on the root; empty elsewhere.
-  std::vector<std::string> gather(const std::string& text) const;
-  /// The same on every rank. Meant for small groups, such as a node.
+  /// Joins all ranks' texts in rank order, two at a time along a tree. The root gets the result.
+  using Join = std::function<std::string(const std::string&, const std::string&)>;
+  std::string reduce(std::string text, const Join& join) const;
+  /// Every rank's text in rank order. Meant for small groups, such as a node.
   std::vector<std::string> all_gather(const std::string& text) const;
 
   /// Runs local work. If it throws an Error on any rank, all throw the lowest such rank's as an
@@ -56,8 +59,6 @@ class Communicator {
   void agree(const std::function<void()>& work) const;
 
  private:
-  std::vector<std::string> collect(const std::string& text, bool everywhere) const;
-
   std::shared_ptr<const MpiHandle> handle_;
   int rank_ = 0;
   int size_ = 1;

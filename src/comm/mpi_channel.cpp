@@ -60,7 +60,8 @@ Part share_of(const Shares& shares, int rank) {
 
 class MpiChannel final : public Channel {
  public:
-  MpiChannel(Communicator group, Device& device, Stream& stream, std::int64_t most_bytes, Route route)
+  MpiChannel(Communicator group, Device& device, Stream& stream, std::int64_t most_bytes,
+             Route route)
       : group_(std::move(group)),
         stream_(stream),
         on_gpu_(!device.is_host()),
@@ -79,8 +80,9 @@ class MpiChannel final : public Channel {
     void* const message = to_mpi(data, sends ? Part{0, bytes} : Part{});
     const auto units = static_cast<int>(bytes / broadcast_unit_bytes);
     // Open MPI takes GPU memory in its blocking collectives only.
-    check_mpi(is_direct_ ? MPI_Bcast(message, units, broadcast_unit_.get(), root, comm())
-                         : MPI_Ibcast(message, units, broadcast_unit_.get(), root, comm(), &broadcast_));
+    check_mpi(is_direct_
+                  ? MPI_Bcast(message, units, broadcast_unit_.get(), root, comm())
+                  : MPI_Ibcast(message, units, broadcast_unit_.get(), root, comm(), &broadcast_));
   }
   bool advance_broadcast() override {
     int done = 0;

@@ -57,7 +57,8 @@ class Transport {
 
   /// Local. Every rank must take part in the first exchange.
   virtual std::unique_ptr<Exchange> plan_exchange(std::vector<Swap> swaps) = 0;
-  /// Collective: sums one value of device memory over the ranks, in place and in the main stream's order. May block the host.
+  /// Collective: sums one value of device memory over the ranks, in place and in the main stream's
+  /// order. May block the host.
   virtual void all_reduce(double* value) = 0;
   /// Local: the traffic since the last call.
   Traffic take_traffic() { return std::exchange(traffic_, {}); }

@@ -30,6 +30,12 @@ Json number(Node node) { return expect(node, &Json::is_number, "a number"); }
 Json flag(Node node) { return expect(node, &Json::is_boolean, "true or false"); }
 Json count(Node node) { return list(node).size(); }
 
+/// A large job's record lists only some.
+Json gpu_count(Node machine) {
+  if (!machine["gpu_count"].is_null()) return number(machine["gpu_count"]);
+  return machine["gpus"].is_null() ? Json() : count(machine["gpus"]);
+}
+
 Json true_if_unverified(Node node) { return text(node) == "unverified" ? Json(true) : Json(); }
 
 Json first_line(Node node) {
@@ -88,7 +94,7 @@ constexpr Column settings[] = {
     {"nodes", "decomposition/nodes", number},
     {"ranks", "decomposition/ranks", number},
     {"threads", "decomposition/threads_per_rank", number},
-    {"gpus", "machine/gpus", count},
+    {"gpus", "machine", gpu_count},
     {"equations", "problem/equations", number},
     {"local", "problem/local", shape},
     {"global", "problem/global", shape},

@@ -27,7 +27,8 @@ RowExchange<T>::RowExchange(Device& device, Transport& transport, const Communic
                             Lane<T>& lane, std::int64_t most_values, Event& updated)
     : rank_(column.rank()),
       kernels_(lane.kernels()),
-      link_(device, transport, column, lane.stream(), most_values * std::int64_t{sizeof(T)}, updated),
+      link_(device, transport, column, lane.stream(), most_values * std::int64_t{sizeof(T)},
+            updated),
       scratch_(device, link_.is_lone() ? 0 : most_values) {}
 
 template <class T>

@@ -16,7 +16,8 @@ Schedule<T>::Schedule(Device& device, Transport& transport, const Grid& grid, co
       left_updated_(device.make_event()),
       all_updated_(device.make_event()),
       last_update_(device.make_event()),
-      broadcast_(device, transport, grid.row, panel_lane_.stream(), most_message_bytes, *last_update_) {}
+      broadcast_(device, transport, grid.row, panel_lane_.stream(), most_message_bytes,
+                 *last_update_) {}
 
 template <class T>
 void Schedule<T>::run(Steps<T>& steps, const Observer& observer) {

@@ -18,8 +18,9 @@ void* module_symbol(Module module, const char* name) {
   const fs::path path = fs::read_symlink("/proc/self/exe").parent_path().parent_path() / "lib" /
                         "assay" / files.at(static_cast<std::size_t>(module));
   if (module != Module::blas && !fs::exists(path)) {
-    throw EnvironmentError(
-        fmt::format("this Assay was built without {} ('{}' is absent)", module == Module::nccl ? "NCCL" : "a CUDA toolkit", path.string()));
+    throw EnvironmentError(fmt::format("this Assay was built without {} ('{}' is absent)",
+                                       module == Module::nccl ? "NCCL" : "a CUDA toolkit",
+                                       path.string()));
   }
   // These would make cuBLAS compute in another precision than the record says.
   for (const char* variable : {"NVIDIA_TF32_OVERRIDE", "CUBLAS_EMULATE_SINGLE_PRECISION",

@@ -20,7 +20,7 @@ constexpr const char* gpu_limit = "the GPU's free memory";
 
 /// Collective: the text of the lowest rank that has one.
 std::string first_text(const Communicator& world, const std::string& text) {
-  const int first = static_cast<int>(world.min(text.empty() ? world.size() : world.rank()));
+  const int first = world.first_with(!text.empty());
   return first == world.size() ? std::string() : world.broadcast(text, first);
 }
 

@@ -51,13 +51,13 @@ struct Placement {
 };
 
 enum class GpuUse {
-  one,  ///< Each rank opens one GPU, which it may share.
+  one,     ///< Each rank opens one GPU, which it may share.
   linked,  ///< The same, and the GPUs exchange data.
-  all,  ///< A node's ranks divide all its GPUs, and open none. Some may get none.
+  all,     ///< A node's ranks divide all its GPUs, and open none. Some may get none.
 };
 
-/// Collective: chooses the backend, the transport and each rank's GPU and cores, and starts the threads. A dry run
-/// opens no GPU, and may ask for one that is absent. Throws AgreedError.
+/// Collective: chooses the backend, the transport and each rank's GPU and cores, and starts the
+/// threads. A dry run opens no GPU, and may ask for one that is absent. Throws AgreedError.
 Placement place(const Communicator& world, const RunOptions& options, GpuUse use = GpuUse::one);
 
 /// For a plan that needs more than the machine has: throws EnvironmentError, or warns in a dry run.

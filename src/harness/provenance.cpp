@@ -12,6 +12,7 @@
 #include "base/version.hpp"
 #include "comm/mpi_session.hpp"
 #include "comm/nccl_transport.hpp"
+#include "harness/listing.hpp"
 
 namespace assay {
 namespace {
@@ -109,12 +110,9 @@ Json describe_memory_use(const Communicator& world, const Placement& placement) 
           {"device_bytes", placement.on_gpu ? Json(std::llround(device_bytes)) : Json()}};
 }
 
-Json gather_lists(const Communicator& world, const Json& list) {
-  Json all = Json::array();
-  for (const std::string& text : world.gather(serialize(list))) {
-    for (Json& item : Json::parse(text)) all.push_back(std::move(item));
-  }
-  return all;
+Json describe_slowest(const Communicator& world, const std::string& host, double time_s) {
+  const int rank = world.first_with(!(time_s < world.max(time_s)));
+  return {{"rank", rank}, {"host", world.broadcast(host, rank)}};
 }
 
 Json tags_json(const std::vector<std::string>& given) {
@@ -128,9 +126,11 @@ Json tags_json(const std::vector<std::string>& given) {
 Json open_record(const Communicator& world, const std::string& benchmark, const RunOptions& options,
                  const Placement& placement) {
   Json implementation = describe_build();
-  implementation.update({{"backend", placement.backend()}, {"transport", name_of(placement.transport)}});
+  implementation.update(
+      {{"backend", placement.backend()}, {"transport", name_of(placement.transport)}});
   if (!placement.gpus.empty()) implementation["libraries"]["cuda"] = placement.gpus[0].runtime;
-  if (placement.transport == TransportKind::nccl) implementation["libraries"]["nccl"] = nccl_version();
+  if (placement.transport == TransportKind::nccl)
+    implementation["libraries"]["nccl"] = nccl_version();
   const std::string now = fmt::format("{:%Y-%m-%dT%H:%M:%SZ}", fmt::gmtime(std::time(nullptr)));
   return {{"schema_version", schema_version},
           {"benchmark", benchmark},
@@ -146,17 +146,24 @@ Json open_record(const Communicator& world, const std::string& benchmark, const 
 }
 
 Json describe_machine(const Communicator& world, const Placement& placement) {
-  Json hosts = Json::array();
-  Json gpus = Json::array();
+  const Topology& topology = placement.topology;
+  Listing hosts;
+  Listing gpus;
+  Listing ranks;
   if (placement.is_first_on_node) {
-    hosts.push_back(describe_host(placement.topology, placement.limits));
+    const Json host = describe_host(topology, placement.limits);
+    hosts.add(host, serialize({host["cpu_model"], host["cores"], host["os"]}));
   }
   for (const GpuInfo& gpu : placement.gpus) {
-    if (placement.is_first_on_gpu) gpus.push_back(describe_gpu(gpu, placement.topology.host));
+    if (placement.is_first_on_gpu)
+      gpus.add(describe_gpu(gpu, topology.host), gpu.name + gpu.driver);
   }
-  return {{"hosts", gather_lists(world, hosts)},
-          {"gpus", gather_lists(world, gpus)},
-          {"ranks", gather_lists(world, Json::array({describe_rank(placement, world.rank())}))}};
+  ranks.add(describe_rank(placement, world.rank()));
+  gpus = gpus.gathered(world);
+  return {{"hosts", hosts.gathered(world).items()},
+          {"gpu_count", gpus.count()},
+          {"gpus", gpus.items()},
+          {"ranks", ranks.gathered(world).items()}};
 }
 
 }  // namespace assay

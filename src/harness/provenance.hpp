@@ -19,8 +19,8 @@ Json describe_plan(const Placement& placement, int ranks, double host_need_bytes
 /// Collective: the record's `memory`, as the ranks have used it.
 Json describe_memory_use(const Communicator& world, const Placement& placement);
 
-/// Collective: all ranks' lists joined in rank order, on the root; empty elsewhere.
-Json gather_lists(const Communicator& world, const Json& list);
+/// Collective: the rank that took longest, and its host.
+Json describe_slowest(const Communicator& world, const std::string& host, double time_s);
 
 /// Collective: the start of a record, the same on all ranks, with `run` and `implementation`.
 Json open_record(const Communicator& world, const std::string& benchmark, const RunOptions& options,

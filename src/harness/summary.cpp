@@ -26,6 +26,16 @@ std::string placement_lines(const Placement& placement, int ranks) {
   return text + titled_line("", "chosen because " + placement.why_no_gpu);
 }
 
+std::string slowest_lines(const Json& record) {
+  if (record["decomposition"]["ranks"] == 1 || !record.contains("communication")) return {};
+  const Json& times = record["communication"];
+  const double ratio = number_at(times, "/compute_s/max") / number_at(times, "/compute_s/mean");
+  return titled_line("slowest",
+                     fmt::format("rank {} on {} computed {:.0f}% longer than the mean",
+                                 times["slowest"]["rank"].dump(),
+                                 times["slowest"]["host"].get<std::string>(), 100 * (ratio - 1)));
+}
+
 std::string check_lines(const Json& record) {
   std::string failures;
   int passed = 0;

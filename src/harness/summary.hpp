@@ -15,6 +15,8 @@ std::string titled_line(const std::string& title, const std::string& text);
 /// Where the run is placed, and why if there was a choice.
 std::string placement_lines(const Placement& placement, int ranks);
 
+/// Empty for one rank.
+std::string slowest_lines(const Json& record);
 std::string check_lines(const Json& record);
 /// Empty without telemetry.
 std::string telemetry_lines(const Json& record);

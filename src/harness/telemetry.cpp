@@ -2,9 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
-#include <set>
 
-#include "harness/provenance.hpp"
+#include "harness/listing.hpp"
 
 namespace assay {
 namespace {
@@ -59,9 +58,26 @@ Json device_json(const Trace& trace, const std::string& host) {
   return device;
 }
 
-/// Adds what is known to a total that is unknown at first.
-void add_known(double& total, double value) {
-  if (!std::isnan(value)) total = (std::isnan(total) ? 0 : total) + value;
+constexpr std::string_view throttle_prefix = "throttled/";
+
+/// Those with ECC errors are the most urgent, and then the hottest.
+void list_device(const Json& device, bool does_the_work, Listing& listing) {
+  const double hottest_c = number_at(device, "/temperature_c/max");
+  double urgency = std::fmax(0, hottest_c);
+  listing.add_to_peak("temperature_c", hottest_c);
+  for (const std::string key : {"/ecc_corrected", "/ecc_uncorrected"}) {
+    const double errors = number_at(device, key.c_str());
+    if (!std::isnan(errors)) listing.add_to_sum(key, errors);
+    if (errors > 0) urgency += 1000;
+  }
+  for (const char* key : {"/energy_j", "/mean_power_w"}) {
+    if (does_the_work) listing.add_to_sum(key, number_at(device, key));
+  }
+  if (!device["throttled_s"].is_null()) listing.add_to_sum("knows_throttles", 1);
+  for (const auto& reason : device["throttled_s"].items()) {
+    listing.add_to_sum(std::string(throttle_prefix) + reason.key(), 1);
+  }
+  listing.add(device, device["kind"], urgency);
 }
 
 }  // namespace
@@ -90,40 +106,40 @@ void Telemetry::stop() {
   if (monitor_) monitor_->stop();
 }
 
-Json Telemetry::report(double gflop_per_s) const {
-  Json mine = Json::array();
+Json Telemetry::own_devices() const {
+  Json devices = Json::array();
   if (monitor_) {
-    for (const Trace& trace : monitor_->traces()) mine.push_back(device_json(trace, host_));
+    for (const Trace& trace : monitor_->traces()) devices.push_back(device_json(trace, host_));
   }
-  const Json devices = gather_lists(world_, mine);
-  if (devices.empty()) return nullptr;
+  return devices;
+}
+
+Json Telemetry::report(double gflop_per_s) const {
+  Listing mine;
+  for (const Json& device : own_devices()) {
+    list_device(device, (device["kind"] == "gpu") == on_gpu_, mine);
+  }
+  const Listing all = mine.gathered(world_);
+  if (all.count() == 0) return nullptr;
 
   // A total that left a processor out would flatter the run.
-  double energy_j = is_complete_ ? 0 : unknown;
-  double power_w = energy_j;
-  double hottest_c = unknown;
-  Counters errors;
-  std::set<std::string> throttles;
-  bool knows_throttles = false;
-  for (const Json& device : devices) {
-    if ((device["kind"] == "gpu") == on_gpu_) {
-      energy_j += number_at(device, "/energy_j");
-      power_w += number_at(device, "/mean_power_w");
-    }
-    hottest_c = std::fmax(hottest_c, number_at(device, "/temperature_c/max"));
-    add_known(errors.ecc_corrected, number_at(device, "/ecc_corrected"));
-    add_known(errors.ecc_uncorrected, number_at(device, "/ecc_uncorrected"));
-    knows_throttles = knows_throttles || !device["throttled_s"].is_null();
-    for (const auto& reason : device["throttled_s"].items()) throttles.insert(reason.key());
+  const auto total = [&](const char* key) { return is_complete_ ? all.sum(key) : unknown; };
+  const auto errors = [&](const char* key) {
+    return count_json(all.sums().contains(key) ? all.sum(key) : unknown);
+  };
+  Json throttles = all.sum("knows_throttles") > 0 ? Json::array() : Json();
+  for (const auto& [name, devices] : all.sums()) {
+    if (name.starts_with(throttle_prefix)) throttles.push_back(name.substr(throttle_prefix.size()));
   }
-  return {{"energy_j", energy_j},
-          {"mean_power_w", power_w},
-          {"gflop_per_j", gflop_per_s / power_w},
-          {"max_temperature_c", hottest_c},
-          {"throttle_reasons", knows_throttles ? Json(throttles) : Json()},
-          {"ecc_corrected", count_json(errors.ecc_corrected)},
-          {"ecc_uncorrected", count_json(errors.ecc_uncorrected)},
-          {"devices", devices}};
+  return {{"energy_j", total("/energy_j")},
+          {"mean_power_w", total("/mean_power_w")},
+          {"gflop_per_j", gflop_per_s / total("/mean_power_w")},
+          {"max_temperature_c", all.peak("temperature_c")},
+          {"throttle_reasons", throttles},
+          {"ecc_corrected", errors("/ecc_corrected")},
+          {"ecc_uncorrected", errors("/ecc_uncorrected")},
+          {"device_count", all.count()},
+          {"devices", all.items()}};
 }
 
 }  // namespace assay

@@ -20,6 +20,8 @@ class Telemetry {
   void start();
   /// Local.
   void stop();
+  /// Local: this rank's entries of telemetry.devices so far.
+  Json own_devices() const;
   /// Collective: the record's `telemetry` so far, on the root. `gflop_per_s` may be unknown.
   Json report(double gflop_per_s) const;
 

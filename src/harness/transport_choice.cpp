@@ -27,7 +27,8 @@ void send_a_message(TransportKind kind, const Communicator& world, Device& devic
   const std::vector<double> sent(Channel::broadcast_unit_bytes / sizeof(double), 1);
   const Buffer<double> message(device, world.is_root() ? sent : std::vector<double>(sent.size()));
   const auto transport = make_transport(kind, world, device);
-  const auto channel = transport->open_channel(world, device.stream(), Channel::broadcast_unit_bytes);
+  const auto channel =
+      transport->open_channel(world, device.stream(), Channel::broadcast_unit_bytes);
   transport->connect();
   channel->broadcast(message.data(), Channel::broadcast_unit_bytes, 0);
   const bool arrived = download(device, message.data(), message.size()) == sent;
@@ -68,8 +69,8 @@ TransportKind named_transport(const Communicator& world, const RunOptions& optio
       std::ranges::find(transport_names, options.transport) - transport_names.begin());
   const std::string fault = fault_of(kind, world, placement);
   if (fault.empty()) return kind;
-  const std::string message =
-      fmt::format("--transport {} cannot be used: {}; --transport mpi always can", name_of(kind), fault);
+  const std::string message = fmt::format(
+      "--transport {} cannot be used: {}; --transport mpi always can", name_of(kind), fault);
   if (options.backend == "cpu") throw AgreedError(ExitStatus::bad_input, message);
   if (!options.dry_run || !placement.on_gpu) throw AgreedError(ExitStatus::environment, message);
   placement.warnings.push_back("this plan cannot run here: " + message);
@@ -80,7 +81,8 @@ TransportKind named_transport(const Communicator& world, const RunOptions& optio
 
 void choose_transport(const Communicator& world, const RunOptions& options, bool exchanges_data,
                       Placement& placement) {
-  const bool links_gpus = exchanges_data && world.size() > 1 && placement.gpu_memory.total_bytes > 0;
+  const bool links_gpus =
+      exchanges_data && world.size() > 1 && placement.gpu_memory.total_bytes > 0;
   if (options.transport != "auto") {
     placement.transport = named_transport(world, options, placement);
   } else if (links_gpus) {

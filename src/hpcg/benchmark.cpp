@@ -16,7 +16,8 @@ constexpr std::size_t most_samples = 10000;
 
 class Benchmark {
  public:
-  Benchmark(const Plan& plan, Device& device, TransportKind transport, const Communicator& world, Console& console)
+  Benchmark(const Plan& plan, Device& device, TransportKind transport, const Communicator& world,
+            Console& console)
       : plan_(plan),
         world_(world),
         console_(console),
@@ -163,8 +164,8 @@ class Benchmark {
 
 }  // namespace
 
-void run_benchmark(const Plan& plan, const Placement& placement, const Communicator& world, Console& console,
-                   const Milestones& milestones) {
+void run_benchmark(const Plan& plan, const Placement& placement, const Communicator& world,
+                   Console& console, const Milestones& milestones) {
   Benchmark benchmark(plan, *placement.device, placement.transport, world, console);
   benchmark.set_up();
   benchmark.solve_with_reference();

@@ -39,7 +39,7 @@ struct Milestones {
 };
 
 /// Collective: all of HPCG's phases.
-void run_benchmark(const Plan& plan, const Placement& placement, const Communicator& world, Console& console,
-                   const Milestones& milestones);
+void run_benchmark(const Plan& plan, const Placement& placement, const Communicator& world,
+                   Console& console, const Milestones& milestones);
 
 }  // namespace assay::hpcg

@@ -53,13 +53,15 @@ Json kernels_json(const ProfileTimes& profile, const ByKernel& flops, const ByKe
   return kernels;
 }
 
-Json communication_json(const Measurement& m, const Communicator& world) {
+Json communication_json(const Measurement& m, const std::string& host, const Communicator& world) {
   const auto spread = [&](double time_s) { return spread_json(world.spread(time_s)); };
   const auto total = [&](std::int64_t count) {
     return whole(world.sum(static_cast<double>(count)));
   };
   const double overlap_s = m.profile.of_activity(Activity::overlap);
-  return {{"compute_s", spread(m.profile.of_activity(Activity::compute) + overlap_s)},
+  const double compute_s = m.profile.of_activity(Activity::compute) + overlap_s;
+  return {{"compute_s", spread(compute_s)},
+          {"slowest", describe_slowest(world, host, compute_s)},
           {"halo",
            {{"exposed_s", spread(m.profile.of_activity(Activity::halo))},
             {"hidden_s", spread(overlap_s)},
@@ -182,7 +184,7 @@ Json results_json(const Plan& plan, const Placement& placement, const Measuremen
         {"samples_s", m.set_times_s}}},
       {"rating", rating_json(plan, charges, work.flops.total())},
       {"kernels", kernels_json(m.profile, work.flops, moved)},
-      {"communication", communication_json(m, world)},
+      {"communication", communication_json(m, placement.topology.host, world)},
       {"memory", memory},
       {"bandwidth", bandwidth_json(charges, work, moved.total(), triad_gbyte_per_s)}};
 }

@@ -78,7 +78,7 @@ std::string summary_text(const Json& record) {
                       fmt::format("{:.2f} GFLOP/s", number_at(record, "/rating/raw_gflop_per_s")));
   text += titled_line("traffic", traffic_text(record["bandwidth"]));
   text += titled_line("time in", shares_text(record));
-  return text + telemetry_lines(record) + official_lines(record);
+  return text + slowest_lines(record) + telemetry_lines(record) + official_lines(record);
 }
 
 }  // namespace assay::hpcg

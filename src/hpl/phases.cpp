@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "harness/provenance.hpp"
+
 namespace assay::hpl {
 
 std::array<Work, dense::phase_names.size()> work_by_phase(const Plan& plan) {
@@ -37,8 +39,8 @@ Json phase_json(double time_s, const Work& work, int value_bytes, const Communic
       {"bytes", bytes},         {"gflop_per_s", rate(work.flops)}, {"gbyte_per_s", rate(bytes)}};
 }
 
-Json communication_json(std::vector<std::pair<const char*, dense::Transfers>> kinds,
- double total_s, double updating_s, const Communicator& ranks) {
+Json communication_json(std::vector<std::pair<const char*, dense::Transfers>> kinds, double total_s,
+                        double updating_s, const std::string& host, const Communicator& ranks) {
   double exposed_s = 0;
   for (const auto& [name, transfers] : kinds) exposed_s += transfers.exposed_s;
   // Queued transfers report all their time, but no more was exposed than the updates left.
@@ -47,6 +49,7 @@ Json communication_json(std::vector<std::pair<const char*, dense::Transfers>> ki
     exposed_s = most_s;
   }
   Json json = {{"compute_s", spread_json(ranks.spread(total_s - exposed_s))},
+               {"slowest", describe_slowest(ranks, host, total_s - exposed_s)},
                {"exposed_s", spread_json(ranks.spread(exposed_s))}};
   for (const auto& [name, transfers] : kinds) {
     json[name] = {{"exposed_s", spread_json(ranks.spread(transfers.exposed_s))},

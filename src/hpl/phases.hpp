@@ -22,7 +22,7 @@ std::array<Work, dense::phase_names.size()> work_by_phase(const Plan& plan);
 /// Collective, as is the next: an entry of `kernels`, from this rank's time.
 Json phase_json(double time_s, const Work& work, int value_bytes, const Communicator& ranks);
 
-Json communication_json(std::vector<std::pair<const char*, dense::Transfers>> kinds,
- double total_s, double updating_s, const Communicator& ranks);
+Json communication_json(std::vector<std::pair<const char*, dense::Transfers>> kinds, double total_s,
+                        double updating_s, const std::string& host, const Communicator& ranks);
 
 }  // namespace assay::hpl

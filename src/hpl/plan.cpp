@@ -11,8 +11,14 @@ namespace assay::hpl {
 namespace {
 
 /// A wider block makes the update faster, and puts more of the work in the slower panels.
-std::int64_t suitable_nb(std::int64_t n, bool on_gpu) {
-  if (on_gpu) return n >= 24000 ? 1024 : n >= 6000 ? 512 : 128;
+std::int64_t suitable_nb(std::int64_t n, const Placement& placement, int ranks) {
+  const double matrix_bytes = 8 * std::pow(n, 2);
+  // The widest needs room for its panels, and would spread less evenly over a grid.
+  if (placement.on_gpu && ranks == 1 && n >= 60000 &&
+      matrix_bytes < 0.88 * placement.gpu_memory.total_bytes) {
+    return 2048;
+  }
+  if (placement.on_gpu) return n >= 24000 ? 1024 : n >= 6000 ? 512 : 128;
   return n >= 12000 ? 384 : n >= 3000 ? 192 : 96;
 }
 
@@ -143,7 +149,7 @@ Plan make_plan(const Request& request, const Sizing& sizing, const Placement& pl
 }
 
 Plan make_plan(const Request& request, const Placement& placement, int ranks, bool dry_run) {
-  const Sizing sizing{[&](std::int64_t n) { return suitable_nb(n, placement.on_gpu); },
+  const Sizing sizing{[&](std::int64_t n) { return suitable_nb(n, placement, ranks); },
                       request.settings.uses_library ? library_bytes : dense::Lu<double>::bytes};
   return make_plan(request, sizing, placement, ranks, dry_run);
 }

@@ -94,11 +94,12 @@ Json results_json(const Plan& plan, const Placement& placement, const Measuremen
   json["implementation"]["optimizations"] = optimizations(plan, placement);
   if (m.profile) {
     json["kernels"] = kernels_json(plan, *m.profile, ranks);
-    json["communication"] = communication_json({{"pivot", m.profile->pivot},
-                                                {"swap", m.profile->swap},
-                                                {"broadcast", m.profile->broadcast},
-                                                {"solve", m.profile->solve}},
-                                               m.total_s, m.profile->updating_s, ranks);
+    json["communication"] =
+        communication_json({{"pivot", m.profile->pivot},
+                            {"swap", m.profile->swap},
+                            {"broadcast", m.profile->broadcast},
+                            {"solve", m.profile->solve}},
+                           m.total_s, m.profile->updating_s, placement.topology.host, ranks);
   }
   return json;
 }

@@ -75,8 +75,8 @@ std::string speed_lines(const Json& record, const std::string& gemm_name) {
 }
 
 std::string summary_text(const Json& record) {
-  return "HPL" + verdict_lines(record) + speed_lines(record, "DGEMM") + telemetry_lines(record) +
-         official_lines(record);
+  return "HPL" + verdict_lines(record) + speed_lines(record, "DGEMM") + slowest_lines(record) +
+         telemetry_lines(record) + official_lines(record);
 }
 
 }  // namespace assay::hpl

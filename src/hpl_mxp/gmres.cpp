@@ -29,8 +29,8 @@ Gmres::Gmres(Device& device, Transport& transport, dense::Kernels<double>& kerne
       v_(device, most_iterations + 1, rows_),
       z_(device, most_iterations, columns_),
       began_(device.make_event()),
-      across_(device, transport, grid.row, device.stream(), sums_.size() * std::int64_t{sizeof(double)},
-              *began_) {}
+      across_(device, transport, grid.row, device.stream(),
+              sums_.size() * std::int64_t{sizeof(double)}, *began_) {}
 
 Refinement Gmres::solve(const Preconditioner& precondition, int iteration_limit) {
   Refinement state;

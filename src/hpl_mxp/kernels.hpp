@@ -40,7 +40,7 @@ class Kernels {
 
   /// The largest order that factor_tile takes.
   virtual int tile_order() const = 0;
-  /// LU without pivoting, and both factors' inverses, in FP32. Their zeros are not written.
+  /// LU without pivoting, and both factors' inverses, in FP32. Their zeros may be left unwritten.
   virtual void factor_tile(const Square& tile) = 0;
 };
 

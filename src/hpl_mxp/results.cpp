@@ -77,8 +77,9 @@ Json results_json(const Plan& plan, const Placement& placement, const hpl::Measu
       has_lu_rate ? Json(plan.flops() / number_at(json, "/timing/factor_s") / 1e9) : Json();
   if (m.profile) {
     json["kernels"] = kernels_json(plan, *m.profile, account, ranks);
-    json["communication"] = hpl::communication_json(
-        {{"broadcast", m.profile->broadcast}, {"solve", m.profile->solve}}, m.total_s, m.profile->updating_s, ranks);
+    json["communication"] =
+        hpl::communication_json({{"broadcast", m.profile->broadcast}, {"solve", m.profile->solve}},
+                                m.total_s, m.profile->updating_s, placement.topology.host, ranks);
   }
   return json;
 }

@@ -41,8 +41,8 @@ struct System {
 
 class TunedRun final : public hpl::Run {
  public:
-  TunedRun(const Plan& plan, std::int64_t n, Device& device, TransportKind transport, const dense::Grid& grid,
-           Account& account)
+  TunedRun(const Plan& plan, std::int64_t n, Device& device, TransportKind transport,
+           const dense::Grid& grid, Account& account)
       : iteration_limit_(plan.iteration_limit),
         account_(account),
         system_(plan, n, device, grid),

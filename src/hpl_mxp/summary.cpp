@@ -40,7 +40,8 @@ std::string plan_label(const Plan& plan, const Placement& placement) {
 
 std::string summary_text(const Json& record) {
   return "HPL-MxP" + hpl::verdict_lines(record) + refinement_lines(record) +
-         hpl::speed_lines(record, "GEMM") + telemetry_lines(record) + official_lines(record);
+         hpl::speed_lines(record, "GEMM") + slowest_lines(record) + telemetry_lines(record) +
+         official_lines(record);
 }
 
 }  // namespace assay::hpl_mxp

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <ctime>
 
+#include "harness/listing.hpp"
 #include "harness/provenance.hpp"
 
 namespace assay::stream {
@@ -30,12 +31,23 @@ Json kernels_json(const Measurement& m, int ranks) {
   return kernels;
 }
 
-Json rank_json(const Measurement& m, const Placement& placement, int rank) {
+/// Collective: `ranks`, which keeps the slowest, and `rank_gbyte_per_s` over all.
+Json ranks_json(const Measurement& m, const Placement& placement, const Communicator& world) {
   Json rates = Json::object();
+  Json spreads = Json::object();
+  double lag = 0;
   for (const KernelTimes& times : m.kernels) {
-    rates[definition_of(times.kernel).name] = m.bytes(times.kernel, 1) / times.own_best_s / 1e9;
+    const char* const name = definition_of(times.kernel).name;
+    const double rate = m.bytes(times.kernel, 1) / times.own_best_s / 1e9;
+    const Spread spread = world.spread(rate);
+    rates[name] = rate;
+    spreads[name] = spread_json(spread);
+    lag = std::max(lag, spread.min / rate);
   }
-  return {{"rank", rank}, {"host", placement.topology.host}, {"gbyte_per_s", rates}};
+  Listing ranks;
+  ranks.add({{"rank", world.rank()}, {"host", placement.topology.host}, {"gbyte_per_s", rates}}, "",
+            lag);
+  return {{"rank_gbyte_per_s", spreads}, {"ranks", ranks.gathered(world).items()}};
 }
 
 /// Dot's limit depends on the size, so the size that comes nearest to its own stands for all.
@@ -124,24 +136,24 @@ Json results_json(const Plan& plan, const Placement& placement,
     for (int round = 0; round < plan.task.rounds; ++round)
       rounds_s[round] += times.samples_s[round];
   }
-  const Json mine = Json::array({rank_json(m, placement, world.rank())});
-  return {{"status", valid ? "passed" : "failed"},
-          {"score",
-           {{"value", valid ? Json(m.gbyte_per_s(scored, world.size())) : Json()},
-            {"unit", "GB/s"},
-            {"kernel", definition_of(scored.kernel).name}}},
-          {"implementation", {{"optimizations", m.optimizations}}},
-          {"validation",
-           {{"checks", checks_json(checks)},
-            {"official", official_json(unofficial_reasons(plan, placement, m, valid))}}},
-          {"timing",
-           {{"total_s", m.total_s},
-            {"setup_s", m.setup_s},
-            {"optimization_s", m.search_s},
-            {"samples_s", rounds_s}}},
-          {"kernels", kernels_json(m, world.size())},
-          {"ranks", gather_lists(world, mine)},
-          {"memory", describe_memory_use(world, placement)}};
+  Json json = {{"status", valid ? "passed" : "failed"},
+               {"score",
+                {{"value", valid ? Json(m.gbyte_per_s(scored, world.size())) : Json()},
+                 {"unit", "GB/s"},
+                 {"kernel", definition_of(scored.kernel).name}}},
+               {"implementation", {{"optimizations", m.optimizations}}},
+               {"validation",
+                {{"checks", checks_json(checks)},
+                 {"official", official_json(unofficial_reasons(plan, placement, m, valid))}}},
+               {"timing",
+                {{"total_s", m.total_s},
+                 {"setup_s", m.setup_s},
+                 {"optimization_s", m.search_s},
+                 {"samples_s", rounds_s}}},
+               {"kernels", kernels_json(m, world.size())},
+               {"memory", describe_memory_use(world, placement)}};
+  json.update(ranks_json(m, placement, world));
+  return json;
 }
 
 }  // namespace assay::stream

@@ -22,7 +22,8 @@ std::string sweep_table(const Json& record) {
   return text + "\n\n";
 }
 
-std::string kernel_line(const std::string& name, const Json& kernel, const Json& ranks) {
+std::string kernel_line(const std::string& name, const Json& kernel, const Json& record) {
+  const Json& ranks = record["ranks"];
   const Json& samples = kernel["samples_s"];
   const auto longest_s = std::max_element(samples.begin() + 1, samples.end())->get<double>();
   std::string text =
@@ -30,11 +31,12 @@ std::string kernel_line(const std::string& name, const Json& kernel, const Json&
                   number_at(kernel, "/bytes") / longest_s / 1e9);
   if (ranks.size() > 1) {
     const auto rate = [&](const Json& rank) { return rank["gbyte_per_s"].value(name, 0.0); };
-    const auto [slow, fast] =
-        std::minmax_element(ranks.begin(), ranks.end(),
-                            [&](const Json& a, const Json& b) { return rate(a) < rate(b); });
+    const auto slow =
+        std::min_element(ranks.begin(), ranks.end(),
+                         [&](const Json& a, const Json& b) { return rate(a) < rate(b); });
     text += fmt::format("; each rank {:.1f} (rank {} on {}) to {:.1f}", rate(*slow),
-                        (*slow)["rank"].dump(), (*slow)["host"].get<std::string>(), rate(*fast));
+                        (*slow)["rank"].dump(), (*slow)["host"].get<std::string>(),
+                        number_at(record["rank_gbyte_per_s"][name], "/max"));
   }
   return titled_line(name, text);
 }
@@ -69,7 +71,7 @@ std::string summary_text(const Json& record) {
                             record["score"]["kernel"].get<std::string>())
               : "STREAM (tuned) result is INVALID";
   for (const auto& [name, kernel] : record["kernels"].items()) {
-    text += kernel_line(name, kernel, record["ranks"]);
+    text += kernel_line(name, kernel, record);
   }
   return text + check_lines(record) + telemetry_lines(record) + official_lines(record);
 }

@@ -1,7 +1,9 @@
 #include <gmock/gmock.h>
 
 #include "burn/benchmark.hpp"
+#include "burn/results.hpp"
 #include "burn/summary.hpp"
+#include "burn/verdicts.hpp"
 
 // A node's GPUs are stood in for by shell scripts that speak as workers do, and by fake sensors.
 
@@ -133,6 +135,28 @@ TEST(BurnVerdicts, ThrottlingAndEccAreMatchedByUuid) {
   EXPECT_THAT(column(record["findings"], "kind"), ElementsAre("ecc_corrected", "throttled"));
   EXPECT_THAT(column(record["findings"], "uuid"), ElementsAre("GPU-1", "GPU-2"));
   EXPECT_THAT(live_text(record), HasSubstr("errors 0/0/0, 83/83/83 C"));
+}
+
+TEST(BurnVerdicts, TenThousandGpusGiveASmallRecordThatNamesTheBadOnes) {
+  Sensors sensors;
+  sensors.push_back(sensor(0, {}, {0, 0, 0}));
+  const Json small = burn({sound()}, std::move(sensors));
+  Listing all;
+  for (int first = 0; first < 10000; first += 500) {
+    Json devices(500, small["devices"][0]);
+    for (int i = 0; i < 500; ++i) devices[i]["uuid"] = "GPU-" + std::to_string(first + i);
+    if (first == 7000) devices[7]["gflop_per_s"] = 80;
+    if (first == 9500) devices[499].update({{"verdict", "hung"}, {"gflop_per_s", 120}});
+    all.append(list_devices(devices, Json::array()));
+  }
+  Json record = judged_json(all, small["telemetry"]);
+  record.update(final_json(record, 1000, 1), true);
+  EXPECT_EQ(record["status"], "failed");
+  EXPECT_EQ(record["kernels"]["gemm"]["gflop_per_s"], 1e6);
+  EXPECT_THAT(summary_text(record),
+              AllOf(HasSubstr("HUNG      GPU 0 (GPU-9999)"), HasSubstr("9999 of 10000 devices"),
+                    HasSubstr("(GPU-7007) on node7 ran at 80%")));
+  EXPECT_LT(serialize(record).size(), 1e6);
 }
 
 TEST(BurnVerdicts, AnUncorrectedEccErrorFails) {

@@ -45,6 +45,7 @@ def place(record, ranks, threads, hosts, gpu):
     record["parameters"]["threads"] = threads
     if gpu:
         record["implementation"]["backend"] = record["parameters"]["backend"] = "cuda"
+        machine["gpu_count"] = ranks
         for rank in machine["ranks"]:
             rank["gpu"] = f"GPU-{rank['host']}-{rank['rank']}"
             machine["gpus"].append(

@@ -2,6 +2,7 @@
 
 import json
 import os
+import resource
 import shutil
 import signal
 import subprocess
@@ -9,15 +10,27 @@ from pathlib import Path
 
 from support import ASSAY, AssayTest, launcher
 
-SMALL = ["hpcg", "--backend=cpu", "--nx=16", "--output=out"]
+COMMON = ["--backend=cpu", "--output=out", "--no-telemetry", "--threads=1"]
+SMALL = ["hpcg", *COMMON, "--nx=16"]
+ENDLESS = [*SMALL, "--time=1000"]
+LONG_RUNS = [
+    (ENDLESS, "Timed sets"),
+    (["hpl", *COMMON, "--n=9000"], "Solving"),
+    (["hpl-mxp", *COMMON, "--n=12000"], "Solving"),
+]
+
+
+def messages(errors):
+    lines = [line for line in errors.splitlines() if line.startswith("assay:")]
+    return [line for line in lines if not line.startswith("assay: warning")]
 
 
 class Faults(AssayTest):
-    def start(self, time, ranks=1):
-        """A run that has reached its timed sets. Each rank leaves its process id in `pids`."""
-        wrapper = ["sh", "-c", 'echo $$ >> pids; exec "$@"', "sh"]
+    def start(self, arguments, ranks=1, phase="Timed sets"):
+        """A run that has reached a phase. Each rank leaves its process id in a file."""
+        script = 'echo $$ > pid${OMPI_COMM_WORLD_RANK:-${PMI_RANK:-0}}; exec "$@"'
         process = subprocess.Popen(
-            [*launcher(ranks), *wrapper, ASSAY, *SMALL, f"--time={time}"],
+            [*launcher(ranks), "sh", "-c", script, "sh", ASSAY, *arguments],
             cwd=self.folder,
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
@@ -25,30 +38,90 @@ class Faults(AssayTest):
             text=True,
         )
         self.addCleanup(process.terminate)
-        self.assertTrue(any("Timed sets" in line for line in process.stdout))
+        self.assertTrue(any(line.startswith(phase) for line in process.stdout))
         return process
 
+    def pid(self, rank):
+        return int((self.folder / f"pid{rank}").read_text())
+
+    def ending(self, process):
+        """The one message and the one record of a job that must end now."""
+        _, errors = process.communicate(timeout=20)
+        (message,) = messages(errors)
+        (record,) = self.records()
+        shutil.rmtree(self.out)
+        return message, record
+
     def test_a_signal_leaves_a_record(self):
-        for number in (signal.SIGINT, signal.SIGTERM):
-            process = self.start(1000)
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGUSR1):
+            process = self.start(ENDLESS)
             process.send_signal(number)
-            process.communicate(timeout=30)
+            _, record = self.ending(process)
             self.assertEqual(process.returncode, 128 + number)
-            (record,) = self.records()
             self.assertEqual(record["status"], "interrupted")
             self.assertEqual(len(record["validation"]["reference_residuals"]), 50)
-            shutil.rmtree(self.out)
+
+    def test_a_time_limits_signal_to_all_ranks_ends_each_benchmark(self):
+        for arguments, phase in LONG_RUNS:
+            for number in (signal.SIGTERM, signal.SIGUSR1):
+                with self.subTest(arguments[0], signal=number):
+                    process = self.start(arguments, 2, phase)
+                    for rank in (1, 0):
+                        os.kill(self.pid(rank), number)
+                    message, record = self.ending(process)
+                    self.assertIn(f"stopped by signal {number:d}", message)
+                    self.assertEqual(process.returncode, 128 + number)
+                    self.assertEqual(record["status"], "interrupted")
+                    self.assertEqual(len(record["machine"]["ranks"]), 2)
+
+    def test_a_signal_to_the_launcher_leaves_a_record(self):
+        for number in (signal.SIGTERM, signal.SIGUSR1):
+            process = self.start(ENDLESS, ranks=2)
+            process.send_signal(number)
+            self.assertEqual(self.ending(process)[1]["status"], "interrupted")
+
+    def test_a_signal_to_one_rank_ends_them_all(self):
+        process = self.start(ENDLESS, ranks=3)
+        os.kill(self.pid(2), signal.SIGTERM)
+        self.assertEqual(self.ending(process)[1]["status"], "interrupted")
+        self.assertEqual(process.returncode, 128 + signal.SIGTERM)
 
     def test_a_dead_rank_ends_the_job_with_one_record(self):
-        for victim in (0, 1):
-            process = self.start(1000, ranks=2)
-            os.kill(sorted(map(int, (self.folder / "pids").read_text().split()))[victim], 9)
-            process.communicate(timeout=30)
+        for (arguments, phase), victim in zip(LONG_RUNS, (0, 1, 1)):
+            process = self.start(arguments, 2, phase)
+            os.kill(self.pid(victim), signal.SIGKILL)
+            _, record = self.ending(process)
             self.assertNotEqual(process.returncode, 0)
-            (record,) = self.records()
             self.assertIn(record["status"], ("interrupted", "error"))
-            shutil.rmtree(self.out)
-            (self.folder / "pids").unlink()
+
+    def test_an_allocation_that_fails_on_one_rank_ends_the_job(self):
+        arguments = ["hpcg", *COMMON, "--nx=64", "--time=1000"]
+        process = self.start(arguments, 2, "Reference solve")
+        pages = int(Path(f"/proc/{self.pid(1)}/statm").read_text().split()[0])
+        limit = pages * resource.getpagesize() + 16_000_000
+        resource.prlimit(self.pid(1), resource.RLIMIT_AS, (limit, limit))
+        message, record = self.ending(process)
+        self.assertEqual(process.returncode, 3)
+        self.assertRegex(message, "on rank 1: .*(allocate|memory)")
+        self.assertEqual(record["status"], "error")
+
+    def test_a_disk_that_fills_in_mid_run_costs_no_result(self):
+        private = ["unshare", "--mount", *(["--map-root-user"] if os.geteuid() else [])]
+        if subprocess.run([*private, "true"], check=False).returncode != 0:
+            self.skipTest("needs a mount namespace")
+        self.out.mkdir()
+        script = """mount -t tmpfs -o size=64k tmpfs out
+            { "$@"; echo $? >status; } | tee log | {
+              sed '/^Timed sets/q'; cat /dev/zero >out/ballast; cat; }
+            ls -A out >left"""
+        prefix = [*private, "sh", "-c", script, "sh"]
+        done = self.assay(*SMALL, "--time=2", ranks=2, prefix=prefix)
+        (message,) = messages(done.stderr)
+        self.assertIn("No space left", message)
+        self.assertEqual((self.folder / "status").read_text(), "3\n")
+        self.assertEqual((self.folder / "left").read_text(), "ballast\n")
+        log = (self.folder / "log").read_text()
+        self.assertEqual(json.JSONDecoder().raw_decode(log, log.index("{"))[0]["status"], "passed")
 
     def test_the_folder_is_tested_first(self):
         self.out.write_text("not a folder")
@@ -60,14 +133,14 @@ class Faults(AssayTest):
         self.assertEqual(list(self.out.iterdir()), [])
 
     def test_a_reader_that_leaves_costs_no_record(self):
-        process = self.start(1)
+        process = self.start([*SMALL, "--time=1"])
         process.stdout.close()
         process.stderr.close()
         self.assertEqual(process.wait(timeout=30), 0)
         self.assertEqual([record["status"] for record in self.records()], ["passed"])
 
     def test_simultaneous_runs_keep_all_their_records(self):
-        command = [ASSAY, *SMALL, "--time=0", "--threads=1"]
+        command = [ASSAY, *SMALL, "--time=0"]
         runs = [
             subprocess.Popen(command, cwd=self.folder, stdout=subprocess.DEVNULL) for _ in range(6)
         ]

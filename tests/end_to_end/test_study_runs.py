@@ -106,8 +106,11 @@ class Faults(StudyTest):
         self.assertEqual(self.processes(), [])
 
     def test_a_run_that_the_machine_refuses_says_why(self):
-        self.write(stream({"n": 10**13}), stream({"transport": "nccl", "n": None}))
-        self.assertIn("it needs 240 TB on each node", self.run_study(status=1).stderr)
+        self.write(
+            stream({"n": 10**13}), stream({"transport": "nccl", "backend": "auto", "n": None})
+        )
+        no_gpu = {**os.environ, "CUDA_VISIBLE_DEVICES": ""}
+        self.assertIn("it needs 240 TB on each node", self.run_study(status=1, env=no_gpu).stderr)
         too_big, unplanned = self.records()
         self.assertRegex(too_big["run"]["message"], "need 240 TB of memory .* fits")
         self.assertEqual(unplanned["status"], "error")

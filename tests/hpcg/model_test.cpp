@@ -43,23 +43,38 @@ TEST(Geometry, CountsBeyond32Bits) {
   EXPECT_EQ(global_size({512, 512, 256}, {50, 50, 40}, 0).equations, 6710886400000);
 }
 
-TEST(Geometry, RanksShareOutAllNonzerosAndAgreeOnTheirSwaps) {
-  const Triple local = {16, 24, 32};
-  const Triple grid = {3, 2, 4};
+void expect_consistent_boxes(const Triple& local, const Triple& grid, int level, int every) {
+  std::int64_t equations = 0;
   std::int64_t nonzeros = 0;
-  for (int rank = 0; rank < 24; ++rank) {
-    const Box box = make_box(local, grid, rank, 1);
+  for (int rank = 0; rank < volume(grid); ++rank) {
+    const Box box = make_box(local, grid, rank, level);
+    equations += box.rows();
     nonzeros += box.nonzeros();
+    if (rank % every != 0) continue;
     EXPECT_EQ(rows_to_send(box).size(), box.halo_size());
     for (const Swap& swap : halo_swaps(box)) {
-      const std::vector<Swap> theirs = halo_swaps(make_box(local, grid, swap.rank, 1));
+      const std::vector<Swap> theirs = halo_swaps(make_box(local, grid, swap.rank, level));
       EXPECT_EQ(
           std::count_if(theirs.begin(), theirs.end(),
                         [&](const Swap& s) { return s.rank == rank && s.count == swap.count; }),
           1);
     }
   }
-  EXPECT_EQ(nonzeros, global_size(local, grid, 1).nonzeros);
+  EXPECT_EQ(equations, global_size(local, grid, level).equations);
+  EXPECT_EQ(nonzeros, global_size(local, grid, level).nonzeros);
+}
+
+TEST(Geometry, RanksShareOutAllNonzerosAndAgreeOnTheirSwaps) {
+  expect_consistent_boxes({16, 24, 32}, {3, 2, 4}, 1, 1);
+}
+
+TEST(Geometry, HoldsFor100000RanksAndOver2To32Equations) {
+  const Triple grid = default_grid(100000);
+  const Triple local = {64, 48, 32};
+  EXPECT_EQ(volume(grid), 100000);
+  EXPECT_EQ(global_size(local, grid, 0).equations, 9830400000);
+  expect_consistent_boxes(local, grid, 0, 271);  // The first rank and the last are among them.
+  expect_consistent_boxes(local, grid, levels - 1, 271);
 }
 
 }  // namespace

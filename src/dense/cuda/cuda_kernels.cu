@@ -155,20 +155,16 @@ class CudaKernels final : public Kernels<T> {
 
   void solve_unit_lower(const View& l, const View& b) override {
     if (b.empty()) return;
-    if (!getenv("X_TRSM")) {
     if (l.rows <= most_triangle_order) {
       solve_small_triangle(queue_, l, b);
       return;
     }
-    const int half = (l.rows + most_triangle_order - 1) / most_triangle_order / 2 * most_triangle_order;
+    const int half =
+        (l.rows + most_triangle_order - 1) / most_triangle_order / 2 * most_triangle_order;
     const int rest = l.rows - half;
     solve_unit_lower(l.block(0, 0, half, half), b.row_range(0, half));
     multiply(b.row_range(half, b.rows), -1, l.block(half, 0, rest, half), b.row_range(0, half), 1);
     solve_unit_lower(l.block(half, half, rest, rest), b.row_range(half, b.rows));
-    return;}
-    cuda::check(for_type<T>(cublasDtrsm_64, cublasStrsm_64)(
-        cublas_.get(), CUBLAS_SIDE_RIGHT, CUBLAS_FILL_MODE_UPPER, CUBLAS_OP_N, CUBLAS_DIAG_UNIT,
-        b.columns, b.rows, &one, l.data, l.stride, b.data, b.stride));
   }
 
   void solve(Triangle triangle, const View& a, T* x) override {

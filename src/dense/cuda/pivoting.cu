@@ -235,7 +235,7 @@ class GpuPivoting final : public Pivoting<T> {
 
   /// The widest leaf of so many rows that fits the GPU's shared memory, or 0.
   int fused_width(int rows) const {
-    const int few = getenv("X_BLOCKS") ? atoi(getenv("X_BLOCKS")) : 132;
+    const int few = getenv("X_BLOCKS") ? atoi(getenv("X_BLOCKS")) : 32;
     const int least = getenv("X_WIDTH") ? atoi(getenv("X_WIDTH")) : 8;
     int width = warp;  // A warp holds a row of a leaf.
     while (width > least && ceiling(rows, most_tile_rows(width)) > few) width /= 2;
@@ -245,9 +245,10 @@ class GpuPivoting final : public Pivoting<T> {
 
   /// One kernel, which keeps the leaf in shared memory.
   void factor_fused(const Leaf<T>& leaf) {
-    const int few = getenv("X_BLOCKS") ? atoi(getenv("X_BLOCKS")) : 132;
+    const int few = getenv("X_BLOCKS") ? atoi(getenv("X_BLOCKS")) : 32;
     const int rows = leaf.tall.rows;
-    const int blocks = std::max(std::min(few, blocks_for_rows(rows)), ceiling(rows, most_tile_rows(fused_width(rows))));
+    const int blocks = std::max(std::min(few, blocks_for_rows(rows)),
+                                ceiling(rows, most_tile_rows(fused_width(rows))));
     const int tile_rows = ceiling(rows, blocks);
     cudaLaunchAttribute together{};
     together.id = cudaLaunchAttributeCooperative;

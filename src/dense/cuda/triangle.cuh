@@ -39,7 +39,8 @@ void solve_small_triangle(const cuda::Queue& queue, const Matrix<T>& l, const Ma
   const auto kernel = l.rows <= 16   ? triangle_kernel<T, 16>
                       : l.rows <= 32 ? triangle_kernel<T, 32>
                                      : triangle_kernel<T, most_triangle_order>;
-  cuda::launch(queue, kernel, cuda::blocks_for(b.columns, triangle_threads), triangle_threads, l, b);
+  cuda::launch(queue, kernel, cuda::blocks_for(b.columns, triangle_threads), triangle_threads, l,
+               b);
 }
 
 }  // namespace assay::dense

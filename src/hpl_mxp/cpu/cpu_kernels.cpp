@@ -4,13 +4,16 @@
 #include <array>
 
 #include "dense/cpu/cpu_kernels.hpp"
-#include "hpl_mxp/tile.hpp"
+#include "hpl_mxp/kernels.hpp"
 
 namespace assay::hpl_mxp {
 namespace {
 
 constexpr int most_order = 16;
-using Line = std::array<float, most_order>;
+
+void subtract(float* row, float factor, const float* other, int count) {
+  for (int j = 0; j < count; ++j) row[j] -= factor * other[j];
+}
 
 Matrix values_of(const Operand& a) { return {a.at<float>(0, 0), a.rows, a.columns, a.stride}; }
 
@@ -27,21 +30,26 @@ class CpuKernels final : public Kernels {
   int tile_order() const override { return most_order; }
   void factor_tile(const Square& tile) override {
     const int n = tile.order();
-    std::array<Line, most_order> sums{};
+    const Matrix& a = tile.factors;
+    const Matrix& lower = tile.lower_inverse;
+    const Matrix& upper = tile.upper_inverse;
+    for (int i = 0; i < n; ++i) {
+      for (int j = 0; j < n; ++j) {
+        *a.at(i, j) = *tile.values.at(i, j);
+        *lower.at(i, j) = *upper.at(i, j) = i == j ? 1 : 0;
+      }
+    }
+    // The row operations that make U of A make inv(L) of the identity.
     for (int k = 0; k < n; ++k) {
-      const float pivot = *tile.values.at(k, k) - sums[k][k];
-      Line column{};
-      Line row{};
-      for (int i = 0; i < n; ++i) {
-        column[i] = (i == k ? 1 : (i > k ? *tile.values.at(i, k) : 0) - sums[i][k]) / pivot;
-        row[i] = i == k ? 1 : (i > k ? *tile.values.at(k, i) : 0) - sums[k][i];
-        sums[i][k] = sums[k][i] = 0;
-        store_column_entry(tile, k, i, column[i]);
-        store_row_entry(tile, k, i, row[i], pivot);
+      for (int i = k + 1; i < n; ++i) {
+        const float l = *a.at(i, k) /= *a.at(k, k);
+        subtract(a.at(i, k + 1), l, a.at(k, k + 1), n - k - 1);
+        subtract(lower.at(i, 0), l, lower.at(k, 0), k + 1);
       }
-      for (int i = 0; i < n; ++i) {
-        for (int j = 0; j < most_order; ++j) sums[i][j] += column[i] * row[j];
-      }
+    }
+    for (int k = n - 1; k >= 0; --k) {
+      for (int j = k; j < n; ++j) *upper.at(k, j) /= *a.at(k, k);
+      for (int i = 0; i < k; ++i) subtract(upper.at(i, k), *a.at(i, k), upper.at(k, k), n - k);
     }
   }
 

@@ -1,0 +1,93 @@
+#include "harness/listing.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <numeric>
+#include <utility>
+
+namespace assay {
+
+void Listing::add(const Json& item, const std::string& kind, double urgency) {
+  // As the record's file will have it, with null for NaN.
+  entries_.push_back({Json::parse(serialize(item)), kind, urgency});
+  ++count_;
+  trim();
+}
+
+void Listing::add_to_peak(const std::string& name, double value) {
+  peaks_[name] = std::fmax(peak(name), value);
+}
+
+void Listing::append(Listing later) {
+  std::ranges::move(later.entries_, std::back_inserter(entries_));
+  count_ += later.count_;
+  for (const auto& [name, value] : later.sums_) add_to_sum(name, value);
+  for (const auto& [name, value] : later.peaks_) add_to_peak(name, value);
+  trim();
+}
+
+Listing Listing::gathered(const Communicator& world) const {
+  const std::string all =
+      world.reduce(packed(), [](const std::string& earlier, const std::string& later) {
+        Listing both = unpack(earlier);
+        both.append(unpack(later));
+        return both.packed();
+      });
+  return world.is_root() ? unpack(all) : Listing();
+}
+
+Json Listing::items() const {
+  Json items = Json::array();
+  for (const Entry& entry : entries_) items.push_back(entry.item);
+  return items;
+}
+
+double Listing::sum(const std::string& name) const {
+  return sums_.contains(name) ? sums_.at(name) : 0;
+}
+
+double Listing::peak(const std::string& name) const {
+  return peaks_.contains(name) ? peaks_.at(name) : std::numeric_limits<double>::quiet_NaN();
+}
+
+void Listing::trim() {
+  if (entries_.size() <= most_items) return;
+  std::vector<std::size_t> order(entries_.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, {}, [&](std::size_t i) { return -entries_[i].urgency; });
+  std::vector<int> turn(entries_.size());
+  std::map<std::string, int> seen;
+  for (const std::size_t i : order) turn[i] = seen[entries_[i].kind]++;
+  std::ranges::stable_sort(order, {}, [&](std::size_t i) { return turn[i]; });
+  order.resize(most_items);
+  std::ranges::sort(order);
+  std::vector<Entry> kept;
+  kept.reserve(most_items);
+  for (const std::size_t i : order) kept.push_back(std::move(entries_[i]));
+  entries_ = std::move(kept);
+}
+
+// CBOR carries NaN, which JSON's text does not.
+std::string Listing::packed() const {
+  Json entries = Json::array();
+  for (const Entry& entry : entries_) {
+    entries.push_back(Json::array({entry.item, entry.kind, entry.urgency}));
+  }
+  std::string bytes;
+  Json::to_cbor(Json::array({entries, count_, sums_, peaks_}), bytes);
+  return bytes;
+}
+
+Listing Listing::unpack(const std::string& bytes) {
+  Json parts = Json::from_cbor(bytes);
+  Listing listing;
+  for (Json& entry : parts[0])
+    listing.entries_.push_back({std::move(entry[0]), entry[1], entry[2]});
+  parts[1].get_to(listing.count_);
+  parts[2].get_to(listing.sums_);
+  parts[3].get_to(listing.peaks_);
+  return listing;
+}
+
+}  // namespace assay
