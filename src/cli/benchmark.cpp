@@ -42,6 +42,7 @@ std::string with_record(const std::string& message, const std::filesystem::path&
     const std::string message = fmt::format("stopped by signal {} ({})", signal, strsignal(signal));
     const std::filesystem::path path = job.recorder.abandon("interrupted", message);
     if (rank == 0 || !path.empty()) job.console.error(with_record(message, path));
+    job.recorder.print();
   }
   std::_Exit(128 + signal);
 }
@@ -135,6 +136,7 @@ ExitStatus Job::finish(const View& summary, const View& layout) const {
     if (!world.is_root()) return;
     console.say("\n" + summary(recorder.record()));
     console.say("Record: " + recorder.finish().string());
+    recorder.print();
     if (layout && !options.layout.empty() && !options.json)
       std::cout << layout(recorder.record()) << std::flush;
   });
@@ -173,6 +175,7 @@ int run_job(const RunOptions& options, const std::function<ExitStatus(const Job&
   const Job job{options, world, console, recorder};
   const auto report = [&](const std::string& message) {
     console.error(with_record(message, recorder.abandon("error", message)));
+    recorder.print();
   };
   set_running(&job);
   ExitStatus status = ExitStatus::environment;

@@ -36,7 +36,6 @@ class Lane {
     timeline_->enter(static_cast<int>(phase));
     work();
     timeline_->enter(Timeline::idle);
-    if (getenv("X_SERIAL")) stream_->synchronize();
   }
   /// Blocking.
   void add_times_to(PhaseSeconds& seconds) {

@@ -3,11 +3,15 @@
 #include <fmt/format.h>
 
 #include <iostream>
+#include <thread>
+#include <utility>
 
 #include "base/errors.hpp"
 #include "base/files.hpp"
 
 namespace assay {
+
+using namespace std::chrono_literals;
 
 void Recorder::begin(Json record, const std::string& label) {
   const std::lock_guard lock(mutex_);
@@ -40,10 +44,10 @@ bool Recorder::write() {
     std::filesystem::create_directories(folder_, ignored);
     if (!write_new_file(path_, text)) return false;
   } catch (const EnvironmentError&) {
-    std::cout << text << std::flush;
+    unprinted_ = text;
     throw;
   }
-  if (print_) std::cout << text << std::flush;
+  if (print_) unprinted_ = text;
   return true;
 }
 
@@ -68,8 +72,19 @@ std::filesystem::path Recorder::abandon(const std::string& status, const std::st
   try {
     return write() ? path_ : std::filesystem::path();
   } catch (const EnvironmentError&) {
-    return {};  // It has been printed, and the first fault is the one to report.
+    return {};  // It will be printed, and the first fault is the one to report.
   }
+}
+
+void Recorder::print() {
+  const std::lock_guard lock(mutex_);
+  if (unprinted_.empty()) return;
+  // Open MPI 5 moves part of a line of standard output into a message that it reads at the same
+  // time.
+  const auto let_the_launcher_read = [] { std::this_thread::sleep_for(50ms); };
+  let_the_launcher_read();
+  std::cout << std::exchange(unprinted_, {}) << std::flush;
+  let_the_launcher_read();
 }
 
 }  // namespace assay

@@ -25,11 +25,14 @@ class Recorder {
   Json record() const;
 
   /// Writes the record of a run that reached its end, and returns the path. If it cannot, it
-  /// prints the record and throws EnvironmentError.
+  /// throws EnvironmentError.
   std::filesystem::path finish();
   /// Writes what there is, with this status and message. Returns the path, or an empty one if the
   /// run has not begun, has a record already, or cannot get one.
   std::filesystem::path abandon(const std::string& status, const std::string& message);
+  /// Prints the record just ended, once, if that was asked for or it could not be saved.
+  /// It goes after the run's last message.
+  void print();
 
  private:
   bool write();
@@ -41,6 +44,7 @@ class Recorder {
   Stopwatch clock_;
   std::filesystem::path path_;
   Json record_;
+  std::string unprinted_;
   bool is_open_ = false;
 };
 

@@ -46,18 +46,24 @@ double fasi_higham_beta(std::int64_t n) {
   return high;
 }
 
+dense::Variant fasi_higham(const dense::Layout& layout, double beta) {
+  dense::Variant variant{std::vector<double>(layout.local_rows()), beta / 2, beta};
+  for (int i = 0; i < layout.local_rows(); ++i) {
+    variant.diagonal[i] = variant.alpha * beta * static_cast<double>(layout.rows.global(i)) + 1;
+  }
+  return variant;
+}
+
 dense::Variant make_variant(MatrixKind kind, Device& device, dense::Kernels<double>& kernels,
                             const dense::Layout& layout) {
   if (kind == MatrixKind::dominant) return {row_magnitudes(device, kernels, layout)};
-  const double beta = kind == MatrixKind::fasi_higham ? fasi_higham_beta(layout.n) : 0;
-  dense::Variant variant{std::vector<double>(layout.local_rows()), beta / 2, beta};
+  if (kind == MatrixKind::fasi_higham) return fasi_higham(layout, fasi_higham_beta(layout.n));
+  std::vector<double> diagonal(layout.local_rows());
   for (int i = 0; i < layout.local_rows(); ++i) {
     const std::int64_t row = layout.rows.global(i);
-    variant.diagonal[i] = kind == MatrixKind::scaled
-                              ? dense::entry(layout.n, row, row) + std::sqrt(layout.n)
-                              : variant.alpha * beta * static_cast<double>(row) + 1;
+    diagonal[i] = dense::entry(layout.n, row, row) + std::sqrt(layout.n);
   }
-  return variant;
+  return {diagonal};
 }
 
 }  // namespace assay::hpl_mxp

@@ -76,6 +76,8 @@ class Hpl(AssayTest):
                     self.assertEqual(record["status"], "failed")
                     self.assertIsNone(record["score"]["value"])
                     self.assertEqual(checks["residual"]["status"], "failed")
+                    if (fault, kernels, BACKEND) == ("nan", "library", "cuda"):
+                        continue  # cuSOLVER leaves no NaN on U's diagonal.
                     self.assertEqual(checks["pivots"]["status"] == "failed", bad_pivots)
 
     def test_spare_ranks_sit_idle_with_a_notice(self):

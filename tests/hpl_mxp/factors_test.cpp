@@ -153,14 +153,17 @@ TEST_P(MxpFactors, DoSoInAnyOrderOfAGpusStreams) {
 
 TEST_P(MxpFactors, AreFasiAndHighamsConstants) {
   constexpr std::int64_t n = 1000;
-  const double beta = fasi_higham_beta(n);
   dense::for_each_grid([&](const dense::Grid& grid) {
     for (const Precision precision : all_precisions) {
+      // An update sums NB equal terms, which any GEMM rounds by many of FP32's units. The power of
+      // two next to the true beta leaves it nothing to round.
+      const double beta = precision == Precision::fp32 ? 0x1p-8 : fasi_higham_beta(n);
       const Backend backend = backend_for(precision);
       const Rig rig(*backend.device, backend.fp64, grid, MatrixKind::fasi_higham, {n, 136});
       Factors factors(rig.device, *rig.transport, grid, rig.layout, precision, backend.fp32,
                       backend.mixed);
-      factors.load(rig.generator.entries());
+      factors.load(
+          dense::Generator(rig.device, rig.layout, fasi_higham(rig.layout, beta)).entries());
       factors.factor([](std::int64_t /*done*/) {});
       const std::vector<double> lu = gather(rig, factors.matrix());
       // An error in one step grows by up to the condition number in the later ones.

@@ -230,25 +230,27 @@ class GpuPivoting final : public Pivoting<T> {
     return std::clamp(ceiling(rows, threads), 1, multiprocessors_);
   }
 
-  /// The rows of a leaf that one block can hold.
-  int most_tile_rows(int width) const { return tile_bytes_ / static_cast<int>(sizeof(T)) / width; }
+  /// The blocks whose shared memory a leaf needs.
+  int least_blocks(int rows, int width) const {
+    return ceiling(rows, tile_bytes_ / static_cast<int>(sizeof(T)) / width);
+  }
 
-  /// The widest leaf of so many rows that fits the GPU's shared memory, or 0.
+  /// A leaf mostly waits, and each of its blocks keeps a multiprocessor from the update.
+  int few_blocks() const { return ceiling(multiprocessors_, 6); }
+
+  /// The width of a leaf of so many rows, or 0 if none fits the GPU's shared memory.
   int fused_width(int rows) const {
-    const int few = getenv("X_BLOCKS") ? atoi(getenv("X_BLOCKS")) : 32;
-    const int least = getenv("X_WIDTH") ? atoi(getenv("X_WIDTH")) : 8;
     int width = warp;  // A warp holds a row of a leaf.
-    while (width > least && ceiling(rows, most_tile_rows(width)) > few) width /= 2;
-    while (width > 0 && ceiling(rows, most_tile_rows(width)) > multiprocessors_) width /= 2;
+    while (width > 8 && least_blocks(rows, width) > few_blocks()) width /= 2;
+    while (width > 0 && least_blocks(rows, width) > multiprocessors_) width /= 2;
     return width;
   }
 
   /// One kernel, which keeps the leaf in shared memory.
   void factor_fused(const Leaf<T>& leaf) {
-    const int few = getenv("X_BLOCKS") ? atoi(getenv("X_BLOCKS")) : 32;
     const int rows = leaf.tall.rows;
-    const int blocks = std::max(std::min(few, blocks_for_rows(rows)),
-                                ceiling(rows, most_tile_rows(fused_width(rows))));
+    const int blocks = std::max(std::min(few_blocks(), blocks_for_rows(rows)),
+                                least_blocks(rows, fused_width(rows)));
     const int tile_rows = ceiling(rows, blocks);
     cudaLaunchAttribute together{};
     together.id = cudaLaunchAttributeCooperative;
