@@ -40,7 +40,7 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LES
 endif()
 
 add_subdirectory(src)
-install(DIRECTORY configs schemas DESTINATION share/assay)
+include(cmake/package.cmake)
 
 if(ASSAY_TESTS)
   enable_testing()

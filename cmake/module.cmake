@@ -6,5 +6,6 @@ function(assay_module name)
   target_link_options(assay_${name} PRIVATE LINKER:--no-undefined)
   target_link_libraries(assay_${name} PRIVATE assay_options)
   add_dependencies(assay assay_${name})
-  install(TARGETS assay_${name} LIBRARY DESTINATION lib/assay)
+  install(TARGETS assay_${name} RUNTIME_DEPENDENCY_SET assay_libraries
+    LIBRARY DESTINATION lib/assay)
 endfunction()

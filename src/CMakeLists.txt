@@ -151,7 +151,7 @@ add_executable(assay
   cli/stream_command.cpp
   cli/validate_command.cpp)
 target_link_libraries(assay PRIVATE assay_core CLI11::CLI11)
-install(TARGETS assay RUNTIME DESTINATION bin)
+install(TARGETS assay RUNTIME_DEPENDENCY_SET assay_libraries RUNTIME DESTINATION bin)
 
 foreach(name gpu_burn hpcg.sh hpl.sh hpl-mxp.sh stream-cpu-test.sh stream-gpu-test.sh
              stream-test-cpu.sh stream-test-gpu.sh stream_test stream_test_fp32 xhpcg xhpl)

@@ -54,7 +54,7 @@ function(assay_suite name label)
     ENVIRONMENT "PYTHON=${ASSAY_PYTHON};MPIEXEC=${MPIEXEC_EXECUTABLE}")
 endfunction()
 foreach(suite unit cpu-kernels cpu-hpcg cpu-hpl cpu-hpl-mxp cpu-stream cpu-burn commands samples
-              faults hosts study slurm dataset report cpu-drop-in cpu-transports import reframe)
+              faults hosts install study slurm dataset report cpu-drop-in cpu-transports import reframe)
   assay_suite(${suite} cpu)
 endforeach()
 foreach(suite gpu-kernels gpu-hpcg gpu-hpl gpu-hpl-mxp gpu-stream gpu-burn gpu-drop-in

@@ -14,9 +14,8 @@ read -ra cmake_args <<<"${ASSAY_CMAKE_ARGS:-}"
 apt_packages=(g++ cmake ninja-build libopenmpi-dev openmpi-bin libhwloc-dev libhwy-dev libfmt-dev
   libopenblas-dev libcli11-dev nlohmann-json3-dev rapidjson-dev libgtest-dev libgmock-dev
   python3-jsonschema)
-# CUDA 12.8 accepts g++ up to 14.
-conda_packages=(gxx=13 cmake ninja libhwloc libhwy fmt cli11 nlohmann_json rapidjson gtest gmock
-  openblas python jsonschema)
+mapfile -t conda_packages < <(sed -n 's/^  - //p' "$root/environment.yml")
+[[ $(uname -m) != aarch64 ]] || conda_packages=("${conda_packages[@]/linux-64/linux-aarch64}")
 
 say() { echo "==> $*"; }
 # Ends a test suite as skipped.
@@ -72,8 +71,9 @@ conda_create() {
 }
 
 conda_install() {
-  # An MPI that is there already knows the site's network and scheduler.
-  have mpicc || conda_packages+=(openmpi)
+  if have mpicc; then
+    mapfile -t conda_packages < <(printf '%s\n' "${conda_packages[@]}" | grep -vx openmpi)
+  fi
   conda_create "$conda_env" "${conda_packages[@]}" && use_conda_env
 }
 

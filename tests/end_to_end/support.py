@@ -14,6 +14,9 @@ SCHEMA = json.loads((ROOT / "schemas/run.schema.json").read_text())
 GOLDEN = json.loads((ROOT / "tests/golden/hpcg_residuals.json").read_text())["cases"]
 
 needs_gpu = unittest.skipUnless(BACKEND == "cuda", "needs a GPU")
+limits_address_space = unittest.skipIf(
+    "ASAN_OPTIONS" in os.environ, "ASan cannot run in a limited address space"
+)
 
 
 def launcher(ranks):

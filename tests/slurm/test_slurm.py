@@ -1,11 +1,13 @@
 """Studies on the real Slurm that tests/slurm/run has started."""
 
+import json
 import os
 import re
 import signal
 import subprocess
 
 from study_support import AWKWARD, StudyTest, burn, stream
+from support import ASSAY, ROOT
 
 SRUN = {"launcher": "srun", "launcher_options": ["--mpi=pmix"]}
 SBATCH = {"scheduler": "sbatch", **SRUN}
@@ -26,6 +28,29 @@ class Slurm(StudyTest):
     def counts(self, *keys):
         status = self.status()
         return [status[key] for key in keys]
+
+    def submit_sample(self, *flags):
+        """The sample script for CPUs, on the one small node."""
+        small = ["--nodes=1", "--cpus-per-task=1", "--parsable", f"--chdir={self.folder}"]
+        path = f"--export=ALL,PATH={os.path.dirname(ASSAY)}:{os.environ['PATH']}"
+        return slurm("sbatch", *small, path, ROOT / "configs/slurm/hpl-cpu.sbatch", *flags).strip()
+
+    def record_of(self, job):
+        self.wait_for_jobs()
+        (file,) = (self.folder / f"results-{job}").iterdir()
+        return json.loads(file.read_text())
+
+    def test_a_sample_script_runs(self):
+        record = self.record_of(self.submit_sample("--n=500"))
+        self.assertEqual((record["status"], record["decomposition"]["ranks"]), ("passed", 2))
+
+    def test_slurms_signals_leave_a_record(self):
+        for how in ([], ["--signal=USR1"]):
+            job = self.submit_sample("--n=9000")
+            log = self.folder / f"slurm-{job}.out"
+            self.wait_until(lambda log=log: log.exists() and "Solving" in log.read_text())
+            slurm("scancel", *how, job)
+            self.assertEqual(self.record_of(job)["status"], "interrupted")
 
     def test_a_cancelled_study_resumes(self):
         self.write(stream(), burn(4), stream(ranks=2), trials=2, site=SBATCH)

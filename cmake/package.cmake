@@ -1,0 +1,18 @@
+# Makes the installed tree stand without the checkout, and `cpack` archive it.
+
+install(DIRECTORY configs schemas DESTINATION share/assay)
+install(DIRECTORY docs DESTINATION share/doc/assay)
+install(FILES LICENSE README.md DESTINATION share/doc/assay)
+
+# Libraries travel with the tree if few machines have them, or if they lie in the checkout, as
+# those of its conda-forge environment do. MPI, the BLAS and CUDA are otherwise the machine's own.
+string(REGEX REPLACE "[][^$.*+?()|\\]" "\\\\\\0" checkout "${PROJECT_SOURCE_DIR}")
+install(RUNTIME_DEPENDENCY_SET assay_libraries DESTINATION lib
+  PRE_EXCLUDE_REGEXES "^lib(cu|nv|nccl)"
+  POST_INCLUDE_REGEXES "/lib(hwy|fmt)\\.so" "^${checkout}/"
+  POST_EXCLUDE_REGEXES ".")
+
+set(CPACK_GENERATOR TGZ)
+set(CPACK_SYSTEM_NAME linux-${CMAKE_SYSTEM_PROCESSOR})
+set(CPACK_STRIP_FILES ON)
+include(CPack)

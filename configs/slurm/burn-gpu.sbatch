@@ -1,0 +1,12 @@
+#!/usr/bin/env bash
+# A burn-in of every GPU for an hour. One rank takes all of its node's.
+# Usage: sbatch [--nodes=N --account=...] burn-gpu.sbatch [FLAG...]
+# with `assay` on the PATH, and the modules loaded that it was built with. The flags go to Assay.
+#SBATCH --nodes=2
+#SBATCH --ntasks-per-node=1
+#SBATCH --gpus-per-node=4
+#SBATCH --exclusive
+#SBATCH --time=70
+
+# `srun --mpi=list` shows the choices. Open MPI takes pmix, and MPICH pmi2.
+srun --mpi="${SLURM_MPI_TYPE:-pmix}" assay burn --backend cuda --time 3600 --output "results-$SLURM_JOB_ID" "$@"
