@@ -2,7 +2,7 @@
 
 import re
 
-from support import BACKEND, AssayTest, needs_gpu, limits_address_space
+from support import BACKEND, AssayTest, limits_address_space, needs_gpu
 
 WORDS = {"copy": 2, "scale": 2, "add": 3, "triad": 3, "dot": 2}
 
