@@ -38,6 +38,12 @@ target_compile_options(assay_options INTERFACE
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
   target_compile_options(assay_options INTERFACE "$<$<COMPILE_LANGUAGE:CXX>:-Wno-restrict>")
 endif()
+# clang rejects an unused member of RapidJSON 1.1 unless it parses templates late. It also warns of a
+# function that libstdc++ 12 itself calls, and of `omp simd` loops that it leaves as they are.
+target_compile_options(assay_options INTERFACE
+  "$<$<COMPILE_LANG_AND_ID:CXX,Clang>:-fdelayed-template-parsing;-Wno-unknown-warning-option>"
+  "$<$<COMPILE_LANG_AND_ID:CXX,Clang>:-Wno-delayed-template-parsing-in-cxx20>"
+  "$<$<COMPILE_LANG_AND_ID:CXX,Clang>:-Wno-deprecated-declarations;-Wno-pass-failed>")
 
 add_subdirectory(src)
 include(cmake/package.cmake)

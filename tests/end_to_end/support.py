@@ -14,9 +14,7 @@ SCHEMA = json.loads((ROOT / "schemas/run.schema.json").read_text())
 GOLDEN = json.loads((ROOT / "tests/golden/hpcg_residuals.json").read_text())["cases"]
 
 needs_gpu = unittest.skipUnless(BACKEND == "cuda", "needs a GPU")
-limits_address_space = unittest.skipIf(
-    "ASAN_OPTIONS" in os.environ, "ASan cannot run in a limited address space"
-)
+measures_memory = unittest.skipIf("ASAN_OPTIONS" in os.environ, "ASan needs memory of its own")
 
 
 def launcher(ranks):

@@ -8,7 +8,7 @@ import signal
 import subprocess
 from pathlib import Path
 
-from support import ASSAY, AssayTest, launcher, limits_address_space
+from support import ASSAY, AssayTest, launcher, measures_memory
 
 COMMON = ["--backend=cpu", "--output=out", "--no-telemetry", "--threads=1"]
 SMALL = ["hpcg", *COMMON, "--nx=16"]
@@ -94,7 +94,7 @@ class Faults(AssayTest):
             self.assertNotEqual(process.returncode, 0)
             self.assertIn(record["status"], ("interrupted", "error"))
 
-    @limits_address_space
+    @measures_memory
     def test_an_allocation_that_fails_on_one_rank_ends_the_job(self):
         arguments = ["hpcg", *COMMON, "--nx=64", "--time=1000"]
         process = self.start(arguments, 2, "Reference solve")

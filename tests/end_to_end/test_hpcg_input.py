@@ -5,7 +5,7 @@ import os
 import pty
 import subprocess
 
-from support import ASSAY, AssayTest, limits_address_space
+from support import ASSAY, AssayTest, measures_memory
 
 
 class Refusals(AssayTest):
@@ -46,7 +46,7 @@ class Refusals(AssayTest):
         self.assertIn("CUDA", self.refusal("--backend=cuda", status=3, env=hidden))
         self.assertIn("chosen because", self.assay("hpcg", "--dry-run", env=hidden).stdout)
 
-    @limits_address_space
+    @measures_memory
     def test_too_big_names_a_size_that_then_runs(self):
         limited = {"prefix": ["prlimit", "--as=400000000"]}
         message = self.refusal("--backend=cpu", "--threads=1", "--nx=128", status=3, **limited)
@@ -67,7 +67,7 @@ class Plans(AssayTest):
             self.assertEqual(plan["problem"]["local"], local)
             self.assertEqual(plan["parameters"]["time_s"], time_s)
 
-    @limits_address_space
+    @measures_memory
     def test_a_dry_run_plans_for_a_bigger_machine_and_writes_nothing(self):
         flags = ["--nx=1024", "--grid=16x16x1", "--dry-run", "--json", "--backend=cpu"]
         done = self.assay("hpcg", *flags, prefix=["prlimit", "--as=2000000000"])

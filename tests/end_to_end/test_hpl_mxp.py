@@ -3,7 +3,7 @@
 import itertools
 import re
 
-from support import BACKEND, AssayTest, needs_gpu
+from support import BACKEND, AssayTest, measures_memory, needs_gpu
 
 MATRICES = ("scaled", "fasi-higham", "dominant")
 
@@ -85,6 +85,7 @@ class HplMxp(AssayTest):
         message = self.refusal("--backend", BACKEND, "--n=3452256", status=3)
         self.assertLess(int(re.search(r"--n (\d+) fits", message)[1]), 3452256)
 
+    @measures_memory
     def test_no_copy_in_fp64_is_planned_or_kept(self):
         plan = self.plan("--n=3452256", "--grid=64x128")["memory"]
         self.assertEqual(plan["model_bytes"], 4 * 3452256**2)

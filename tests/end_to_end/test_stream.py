@@ -2,7 +2,7 @@
 
 import re
 
-from support import BACKEND, AssayTest, limits_address_space, needs_gpu
+from support import BACKEND, AssayTest, measures_memory, needs_gpu
 
 WORDS = {"copy": 2, "scale": 2, "add": 3, "triad": 3, "dot": 2}
 
@@ -68,7 +68,7 @@ class Stream(AssayTest):
         self.assertIn("no usable GPU", self.refusal("--device=999", status=3))
         self.assertRegex(self.refusal(f"--backend={BACKEND}", "--n=1e13", status=3), "240 TB.*fits")
 
-    @limits_address_space
+    @measures_memory
     def test_a_small_limit_sets_the_size(self):
         limit = ["prlimit", "--as=400000000"]
         flags = ("--backend=cpu", "--threads=2", "--rounds=2", "--tests=T")
