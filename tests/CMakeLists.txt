@@ -43,6 +43,10 @@ set_target_properties(fake_nvml PROPERTIES PREFIX "")
 add_dependencies(assay_tests assay fake_nvml)
 install(TARGETS fake_nvml LIBRARY DESTINATION lib/assay COMPONENT tests EXCLUDE_FROM_ALL)
 
+# For scripts/portability.
+add_library(yield_when_idle MODULE EXCLUDE_FROM_ALL yield_when_idle.cpp)
+set_target_properties(yield_when_idle PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY .)
+
 # scripts/fuzz builds this itself. The target tells clang-tidy and editors how to read it.
 add_library(fuzz_readers OBJECT EXCLUDE_FROM_ALL fuzz/readers.cpp)
 target_link_libraries(fuzz_readers PRIVATE assay_core)

@@ -32,16 +32,17 @@ std::string with_record(const std::string& message, const std::filesystem::path&
   return path.empty() ? message : fmt::format("{} (record: {})", message, path.string());
 }
 
-/// The root writes the record. The second rank does so a little later, in case the launcher is
-/// ending the job because the root has died. All are done within the second that mpirun allows.
+/// The root writes the record. The others do so a little later, in case the root has died or got no
+/// signal. All are done within the second that mpirun allows.
 [[noreturn]] void interrupt(const Job& job, int signal) {
   using namespace std::chrono_literals;
   const int rank = job.world.rank();
   if (rank > 0) std::this_thread::sleep_for(rank == 1 ? 400ms : 700ms);
-  if (rank <= 1) {
-    const std::string message = fmt::format("stopped by signal {} ({})", signal, strsignal(signal));
-    const std::filesystem::path path = job.recorder.abandon("interrupted", message);
-    if (rank == 0 || !path.empty()) job.console.error(with_record(message, path));
+  if (job.recorder.is_written_elsewhere()) std::_Exit(128 + signal);
+  const std::string message = fmt::format("stopped by signal {} ({})", signal, strsignal(signal));
+  const std::filesystem::path path = job.recorder.abandon("interrupted", message);
+  if (rank == 0 || !path.empty()) {
+    job.console.error(with_record(message, path));
     job.recorder.print();
   }
   std::_Exit(128 + signal);
@@ -119,8 +120,7 @@ bool Job::begin(const Announcement& plan, const Placement& placement) const {
   Json record = open_record(world, plan.benchmark, options, placement);
   record["run"]["warnings"] = warnings_of(plan, placement);
   for (const std::string& notice : options.notices) record["run"]["warnings"].push_back(notice);
-  const Json machine = describe_machine(world, placement);
-  if (world.is_root()) record["machine"] = machine;
+  record["machine"] = describe_machine(world, placement);
   record.update(plan.json, true);
   recorder.begin(record, plan.label);
   world.agree([&] {

@@ -160,10 +160,11 @@ Json describe_machine(const Communicator& world, const Placement& placement) {
   }
   ranks.add(describe_rank(placement, world.rank()));
   gpus = gpus.gathered(world);
-  return {{"hosts", hosts.gathered(world).items()},
-          {"gpu_count", gpus.count()},
-          {"gpus", gpus.items()},
-          {"ranks", ranks.gathered(world).items()}};
+  const Json machine = {{"hosts", hosts.gathered(world).items()},
+                        {"gpu_count", gpus.count()},
+                        {"gpus", gpus.items()},
+                        {"ranks", ranks.gathered(world).items()}};
+  return Json::parse(world.broadcast(serialize(machine)));
 }
 
 }  // namespace assay

@@ -26,7 +26,7 @@ Json describe_slowest(const Communicator& world, const std::string& host, double
 Json open_record(const Communicator& world, const std::string& benchmark, const RunOptions& options,
                  const Placement& placement);
 
-/// Collective: the record's `machine`, complete on the root alone.
+/// Collective: the record's `machine`, on every rank, as any may have to write the record.
 Json describe_machine(const Communicator& world, const Placement& placement);
 
 /// run.tags, from each KEY=VALUE.

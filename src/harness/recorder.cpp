@@ -35,6 +35,12 @@ Json Recorder::record() const {
   return record_;
 }
 
+bool Recorder::is_written_elsewhere() const {
+  const std::lock_guard lock(mutex_);
+  std::error_code ignored;
+  return is_open_ && std::filesystem::exists(path_, ignored);
+}
+
 bool Recorder::write() {
   is_open_ = false;
   record_["run"]["wall_time_s"] = clock_.elapsed_s();

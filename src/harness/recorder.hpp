@@ -23,6 +23,8 @@ class Recorder {
   /// Merges objects key by key.
   void add(const Json& part);
   Json record() const;
+  /// Whether another rank has ended this run with a record.
+  bool is_written_elsewhere() const;
 
   /// Writes the record of a run that reached its end, and returns the path. If it cannot, it
   /// throws EnvironmentError.

@@ -20,6 +20,11 @@ LONG_RUNS = [
 ]
 
 
+def launcher_is_hydra():
+    """MPICH's. Once a rank has ended badly, it kills the others without a warning."""
+    return "HYDRA" in subprocess.check_output([os.environ["MPIEXEC"], "--version"], text=True)
+
+
 def messages(errors):
     lines = [line for line in errors.splitlines() if line.startswith("assay:")]
     return [line for line in lines if not line.startswith("assay: warning")]
@@ -83,16 +88,21 @@ class Faults(AssayTest):
     def test_a_signal_to_one_rank_ends_them_all(self):
         process = self.start(ENDLESS, ranks=3)
         os.kill(self.pid(2), signal.SIGTERM)
-        self.assertEqual(self.ending(process)[1]["status"], "interrupted")
+        _, record = self.ending(process)
+        self.assertEqual(record["status"], "interrupted")
+        self.assertEqual(len(record["machine"]["ranks"]), 3)
         self.assertEqual(process.returncode, 128 + signal.SIGTERM)
 
     def test_a_dead_rank_ends_the_job_with_one_record(self):
         for (arguments, phase), victim in zip(LONG_RUNS, (0, 1, 1)):
             process = self.start(arguments, 2, phase)
             os.kill(self.pid(victim), signal.SIGKILL)
-            _, record = self.ending(process)
+            if launcher_is_hydra():
+                process.communicate(timeout=20)
+                self.assertEqual(list(self.out.iterdir()), [])
+            else:
+                self.assertIn(self.ending(process)[1]["status"], ("interrupted", "error"))
             self.assertNotEqual(process.returncode, 0)
-            self.assertIn(record["status"], ("interrupted", "error"))
 
     @measures_memory
     def test_an_allocation_that_fails_on_one_rank_ends_the_job(self):

@@ -8,6 +8,12 @@
 
 namespace assay::test {
 
+#ifdef __aarch64__
+using Half = __fp16;  // g++ 12 has no _Float16 there.
+#else
+using Half = _Float16;
+#endif
+
 /// A stand-in for the tensor cores, on a LazyStream: operands have the real formats' sizes, digits
 /// and ranges.
 class SimulatedKernels final : public Lazy<hpl_mxp::Kernels> {
@@ -65,7 +71,7 @@ class SimulatedKernels final : public Lazy<hpl_mxp::Kernels> {
     const std::uint32_t unit = 1U << (24 - format_of(precision).digits);
     const std::uint32_t bits = (std::bit_cast<std::uint32_t>(value) + unit / 2) & -unit;
     if (precision == Precision::fp16) {
-      *to.at<_Float16>(i, j) = static_cast<_Float16>(value);
+      *to.at<Half>(i, j) = static_cast<Half>(value);
     } else if (precision == Precision::bf16) {
       *to.at<std::uint16_t>(i, j) = bits >> 16;
     } else {
@@ -75,7 +81,7 @@ class SimulatedKernels final : public Lazy<hpl_mxp::Kernels> {
 
   static Operand widened(Precision precision, const Operand& a, std::vector<float>& values) {
     for_entries(a.rows, a.columns, [&](int i, int j) {
-      values.push_back(precision == Precision::fp16 ? static_cast<float>(*a.at<_Float16>(i, j))
+      values.push_back(precision == Precision::fp16 ? static_cast<float>(*a.at<Half>(i, j))
                        : precision == Precision::bf16
                            ? std::bit_cast<float>(std::uint32_t{*a.at<std::uint16_t>(i, j)} << 16)
                            : *a.at<float>(i, j));
