@@ -5,7 +5,9 @@
 
 #include <algorithm>
 #include <array>
+#include <chrono>
 #include <cstdlib>
+#include <thread>
 
 #include "base/environment.hpp"
 #include "comm/mpi_check.hpp"
@@ -51,6 +53,10 @@ MpiSession::~MpiSession() {
   if (!initialised_) return;
   // A launcher ends the job when one rank exits with a fault: let the root finish printing first.
   MPI_Barrier(MPI_COMM_WORLD);
+#if defined(MPICH_NUMVERSION) && MPICH_NUMVERSION < 40200000
+  // Over UCX's TCP, this MPICH hangs if a rank disconnects while another is still in the barrier.
+  std::this_thread::sleep_for(std::chrono::milliseconds(100));
+#endif
   MPI_Finalize();
 }
 

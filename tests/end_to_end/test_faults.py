@@ -21,7 +21,7 @@ LONG_RUNS = [
 
 
 def launcher_is_hydra():
-    """MPICH's. Once a rank has ended badly, it kills the others without a warning."""
+    """MPICH's. Once a rank has ended badly, it kills the others at once, and reports that."""
     return "HYDRA" in subprocess.check_output([os.environ["MPIEXEC"], "--version"], text=True)
 
 
@@ -91,7 +91,8 @@ class Faults(AssayTest):
         _, record = self.ending(process)
         self.assertEqual(record["status"], "interrupted")
         self.assertEqual(len(record["machine"]["ranks"]), 3)
-        self.assertEqual(process.returncode, 128 + signal.SIGTERM)
+        status = signal.SIGKILL if launcher_is_hydra() else 128 + signal.SIGTERM
+        self.assertEqual(process.returncode, status)
 
     def test_a_dead_rank_ends_the_job_with_one_record(self):
         for (arguments, phase), victim in zip(LONG_RUNS, (0, 1, 1)):
