@@ -82,7 +82,6 @@ class Device {
     do_release(pointer, bytes, memory);
     if (memory == Memory::device) held_bytes_ -= bytes;
   }
-  std::size_t held_bytes() const { return held_bytes_; }
   std::size_t peak_bytes() const { return peak_bytes_; }
   void reset_peak() { peak_bytes_ = held_bytes_; }
 
