@@ -14,7 +14,7 @@ class NcclGroup : public Channel {
   /// Collective and blocking the first time, which must be before any other use.
   virtual void connect() = 0;
   /// Collective over the swaps' ranks.
-  virtual void swap(std::span<const Swap> swaps, const double* send, double* receive) = 0;
+  virtual void exchange(std::span<const Swap> swaps, const double* send, double* receive) = 0;
 };
 
 /// A rank's place in a group that is to be made.

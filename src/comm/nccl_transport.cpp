@@ -66,7 +66,7 @@ class NcclTransport final : public Transport {
     void begin(const double* send, double* receive) override {
       owner_.swaps_->connect();
       owner_.swap_stream_->wait_for(owner_.device_.stream());
-      owner_.swaps_->swap(swaps_, send, receive);
+      owner_.swaps_->exchange(swaps_, send, receive);
       owner_.traffic().add(swaps_);
     }
     void end() override { owner_.device_.stream().wait_for(*owner_.swap_stream_); }

@@ -104,7 +104,7 @@ class Group final : public NcclGroup {
   void sum(double* values, int count) override { sum_as(ncclDouble, values, count); }
   void sum(float* values, int count) override { sum_as(ncclFloat, values, count); }
 
-  void swap(std::span<const Swap> swaps, const double* send, double* receive) override {
+  void exchange(std::span<const Swap> swaps, const double* send, double* receive) override {
     check_nccl(ncclGroupStart());
     for (const auto& [rank, offset, count] : swaps) {
       check_nccl(ncclSend(send + offset, count, ncclDouble, rank, comm(), stream()));
