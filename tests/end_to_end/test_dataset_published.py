@@ -1,0 +1,45 @@
+"""The records in results/, which every version must read whole."""
+
+import json
+
+import jsonschema
+from dataset_support import DatasetTest
+from support import ROOT, SCHEMA
+
+RESULTS = ROOT / "results"
+RECORDS = {path: json.loads(path.read_text()) for path in RESULTS.glob("*/*/*.json")}
+
+
+class Published(DatasetTest):
+    def test_they_are_valid(self):
+        count = len(RECORDS)
+        self.assertIn(f"{count} of {count} records valid", self.assay("validate", RESULTS).stdout)
+        validator = jsonschema.validators.validator_for(SCHEMA)(SCHEMA)
+        for record in RECORDS.values():
+            validator.validate(record)
+
+    def test_the_export_has_each_with_its_score(self):
+        found = {row["id"]: row["score"] for row in self.rows("export", RESULTS)}
+        self.assertEqual(len(found), len(RECORDS))
+        self.assertEqual(found, {r["run"]["id"]: r["score"]["value"] for r in RECORDS.values()})
+
+    def test_each_configuration_has_three_good_trials(self):
+        rows = self.rows("export", RESULTS, "--summary")
+        self.assertEqual({(row["count"], row["failed"]) for row in rows}, {(3, 0)})
+
+    def test_a_study_file_still_plans_the_runs_that_its_records_are_of(self):
+        folders = list(RESULTS.glob("*/records"))
+        self.assertTrue(folders)
+        for folder in folders:
+            study = folder.with_name("study.jsonc")
+            planned = json.loads(self.assay("study", "run", study, "--dry-run", "--json").stdout)
+            self.assertEqual(
+                sorted(run["point"] for run in planned),
+                sorted(row["point"] for row in self.rows("export", folder)),
+            )
+
+    def test_they_name_no_host_and_no_folder(self):
+        for path, record in RECORDS.items():
+            self.assertNotRegex(json.dumps(record), r'["\s=]~?/\w', path)
+            for host in record.get("machine", {}).get("hosts", []):
+                self.assertRegex(host.get("name", "host1"), r"^host\d+$", path)
