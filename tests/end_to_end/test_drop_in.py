@@ -286,7 +286,7 @@ class Affinity(AssayTest):
         self.assertLessEqual({"UCX_NET_DEVICES=mlx5_1:1", "UCX_TLS=tcp,sm"}, set(variables))
 
     def test_a_bad_list_is_refused(self):
-        self.assertIn("no item for rank 1", self.refusal("--ucx-affinity=mlx5_0", ranks=2))
+        self.assertIn("no item for rank 1", self.refusal("--cpu-affinity=0", ranks=2))
         self.assertIn("not a list", self.refusal("--cpu-affinity=0-"))
         self.assertIn("has only", self.refusal("--cpu-affinity=9999", status=3))
         self.assertIn("has only", self.refusal("--mem-affinity=999", status=3))

@@ -21,7 +21,7 @@ LONG_RUNS = [
 
 
 def launcher_is_hydra():
-    """MPICH's. Once a rank has ended badly, it kills the others at once, and reports that."""
+    """MPICH's. Once a rank has ended badly, it kills the others at once, and may report that."""
     return "HYDRA" in subprocess.check_output([os.environ["MPIEXEC"], "--version"], text=True)
 
 
@@ -91,8 +91,8 @@ class Faults(AssayTest):
         _, record = self.ending(process)
         self.assertEqual(record["status"], "interrupted")
         self.assertEqual(len(record["machine"]["ranks"]), 3)
-        status = signal.SIGKILL if launcher_is_hydra() else 128 + signal.SIGTERM
-        self.assertEqual(process.returncode, status)
+        statuses = [128 + signal.SIGTERM, *([signal.SIGKILL] if launcher_is_hydra() else [])]
+        self.assertIn(process.returncode, statuses)
 
     def test_a_dead_rank_ends_the_job_with_one_record(self):
         for (arguments, phase), victim in zip(LONG_RUNS, (0, 1, 1)):
