@@ -14,7 +14,7 @@ class Published(DatasetTest):
     def test_they_are_valid(self):
         count = len(RECORDS)
         self.assertIn(f"{count} of {count} records valid", self.assay("validate", RESULTS).stdout)
-        validator = jsonschema.validators.validator_for(SCHEMA)(SCHEMA)
+        validator = jsonschema.Draft7Validator(SCHEMA)
         for record in RECORDS.values():
             validator.validate(record)
 

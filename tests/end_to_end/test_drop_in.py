@@ -287,6 +287,8 @@ class Affinity(AssayTest):
 
     def test_a_bad_list_is_refused(self):
         self.assertIn("no item for rank 1", self.refusal("--cpu-affinity=0", ranks=2))
+        second_rank = os.environ | {"SLURM_LOCALID": "1"}
+        self.assertIn("no item for rank 1", self.refusal("--ucx-affinity=mlx5_0", env=second_rank))
         self.assertIn("not a list", self.refusal("--cpu-affinity=0-"))
         self.assertIn("has only", self.refusal("--cpu-affinity=9999", status=3))
         self.assertIn("has only", self.refusal("--mem-affinity=999", status=3))
