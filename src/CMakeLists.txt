@@ -118,6 +118,7 @@ add_library(assay_core STATIC
   record/anonymizer.cpp
   record/record.cpp
   record/schema.cpp
+  record/settings.cpp
   record/validator.cpp
   stream/benchmark.cpp
   stream/cpu/cpu_arrays.cpp

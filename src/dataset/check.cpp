@@ -8,7 +8,7 @@
 
 #include "base/errors.hpp"
 #include "dataset/outliers.hpp"
-#include "record/validator.hpp"
+#include "record/settings.hpp"
 
 namespace assay::dataset {
 namespace {
@@ -20,11 +20,13 @@ std::string metric_of(const Json& limit) { return limit.value("metric", "score")
 void require_sense(const Json& limit) {
   Names columns = setting_columns();
   std::ranges::copy(result_columns(), std::back_inserter(columns));
-  require_column(metric_of(limit), columns);
-  for (const auto& [column, wanted] : limit["where"].items()) require_column(column, columns);
+  about({"metric"}, [&] { require_column(metric_of(limit), columns); });
+  for (const auto& item : limit["where"].items()) {
+    about({"where", item.key()}, [&] { require_column(item.key(), columns); });
+  }
   if (!limit.contains("min") && !limit.contains("max")) throw InputError("it has no min or max");
   if (number_at(limit, "/min") > number_at(limit, "/max")) {
-    throw InputError("its min is above its max");
+    throw SettingError({"min"}, "its min is above its max");
   }
 }
 
@@ -89,16 +91,18 @@ void apply_limit(const Dataset& dataset, const Json& limit, const Names& hosts,
 }  // namespace
 
 Json read_limits(const std::filesystem::path& file) {
-  Json limits = read_settings(file, limits_schema_text());
-  for (const Json& limit : limits["limits"]) {
+  const Settings settings(file, limits_schema_text());
+  for (std::size_t i = 0; i < settings.json()["limits"].size(); ++i) {
+    const Json::json_pointer place = Json::json_pointer("/limits") / i;
+    const Json& limit = settings.json()[place];
     try {
       require_sense(limit);
     } catch (const InputError& error) {
-      throw InputError(fmt::format("{}: limit '{}': {}", file.string(), exact_text(limit["name"]),
-                                   error.what()));
+      throw InputError(fmt::format("{}: limit '{}': {}", settings.where(place / place_of(error)),
+                                   exact_text(limit["name"]), error.what()));
     }
   }
-  return limits;
+  return settings.json();
 }
 
 Verdicts check(const Dataset& dataset, const Json& limits) {

@@ -8,7 +8,8 @@ namespace assay {
 std::optional<std::string> record_fault(const std::string& text) {
   static const Validator validator(run_schema_text());
   try {
-    return validator.fault(parse_shallow(text));
+    if (const auto fault = validator.fault(parse_shallow(text))) return fault->message;
+    return std::nullopt;
   } catch (const Json::exception& error) {
     return syntax_fault(error);
   } catch (const InputError& error) {

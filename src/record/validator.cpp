@@ -5,13 +5,10 @@
 #include <rapidjson/schema.h>
 #include <rapidjson/stringbuffer.h>
 
-#include <cmath>
 #include <deque>
-#include <set>
 #include <utility>
 
 #include "base/errors.hpp"
-#include "base/files.hpp"
 #include "base/spelling.hpp"
 
 namespace assay {
@@ -50,53 +47,6 @@ std::string unknown_field(const std::string& place, const Json& node) {
   return place + " is not a known field" + suggestion(Json::json_pointer(place).back(), known);
 }
 
-/// Deeper documents would overflow the stack of what reads them next.
-void require_shallow(int depth) {
-  if (depth > most_depth)
-    throw InputError(fmt::format("it nests deeper than {} levels", most_depth));
-}
-
-/// Text that is pasted from a web page has no-break spaces. Those in strings stay.
-std::string with_plain_spaces(std::string text) {
-  std::string_view closer;  // What ends the string or the comment that is open.
-  for (std::size_t i = 0; i < text.size(); ++i) {
-    const std::string_view rest = std::string_view(text).substr(i);
-    if (closer.empty()) {
-      if (rest.starts_with("\u00A0")) text.replace(i, 2, "  ");
-      closer = rest.starts_with('"')    ? "\""
-               : rest.starts_with("//") ? "\n"
-               : rest.starts_with("/*") ? "*/"
-                                        : "";
-    } else if (closer == "\"" && rest.starts_with('\\')) {
-      ++i;
-    } else if (rest.starts_with(closer) || (closer == "\n" && rest.starts_with('\r'))) {
-      i += std::exchange(closer, {}).size() - 1;
-    }
-  }
-  return text;
-}
-
-/// The parser itself would keep only the last value of a key that is given twice.
-Json parse_settings(const std::string& text, std::optional<std::string>& fault) {
-  std::vector<std::set<std::string>> keys;
-  const auto watch = [&](int depth, Json::parse_event_t event, Json& parsed) {
-    require_shallow(depth);
-    if (event == Json::parse_event_t::object_start) keys.emplace_back();
-    if (event == Json::parse_event_t::object_end) keys.pop_back();
-    if (event == Json::parse_event_t::key && !keys.back().insert(parsed).second) {
-      fault = fmt::format("the key {} is given twice in one object", parsed.dump());
-    }
-    if (parsed.is_string() && parsed.get<std::string>().find('\0') != std::string::npos) {
-      fault = fmt::format("the text {} has a NUL character", parsed.dump());
-    }
-    // Draft-07 takes 2.0 for an integer.
-    const double number = parsed.is_number_float() ? parsed.get<double>() : 0.5;
-    if (number == std::trunc(number) && std::abs(number) < 0x1p53) parsed = std::llround(number);
-    return true;
-  };
-  return Json::parse(with_plain_spaces(text), watch, true, /*ignore_comments=*/true);
-}
-
 }  // namespace
 
 class Validator::Schema {
@@ -104,18 +54,19 @@ class Validator::Schema {
   explicit Schema(Json source)
       : source_(std::move(source)), document_(to_rapidjson(source_)), compiled_(document_) {}
 
-  std::optional<std::string> fault(const Json& document) const {
+  std::optional<Fault> fault(const Json& document) const {
     rapidjson::SchemaValidator validator(compiled_);
     if (to_rapidjson(document).Accept(validator)) return std::nullopt;
     const std::string keyword = validator.GetInvalidSchemaKeyword();
     const std::string place = text_of(validator.GetInvalidDocumentPointer());
     const Json& node = source_.at(Json::json_pointer(text_of(validator.GetInvalidSchemaPointer())));
-    if (keyword == "additionalProperties") return unknown_field(place, node);
+    if (keyword == "additionalProperties") return Fault{place, unknown_field(place, node)};
     const Json& rule = node.at(keyword);
     if (keyword == "required") {
       for (const Json& key : rule) {
         const std::string field = place + "/" + key.get<std::string>();
-        if (!document.contains(Json::json_pointer(field))) return field + " is missing";
+        if (!document.contains(Json::json_pointer(field)))
+          return Fault{field, field + " is missing"};
       }
     }
     std::string hint;
@@ -123,8 +74,9 @@ class Validator::Schema {
       const Json& value = document.at(Json::json_pointer(place));
       if (value.is_string()) hint = suggestion(value, rule);
     }
-    return fmt::format("{} breaks the rule \"{}\": {}{}", place.empty() ? "the file" : place,
-                       keyword, rule.dump(), hint);
+    return Fault{place,
+                 fmt::format("{} breaks the rule \"{}\": {}{}", place.empty() ? "the file" : place,
+                             keyword, rule.dump(), hint)};
   }
 
  private:
@@ -147,12 +99,17 @@ Validator::Validator(const char* schema_text) : rules_(std::make_unique<Rules>()
 
 Validator::~Validator() = default;
 
-std::optional<std::string> Validator::fault(const Json& document) const {
+std::optional<Validator::Fault> Validator::fault(const Json& document) const {
   for (const auto& [condition, consequence] : *rules_) {
     if (condition.fault(document)) continue;
     if (auto found = consequence.fault(document)) return found;
   }
   return std::nullopt;
+}
+
+void require_shallow(int depth) {
+  if (depth > most_depth)
+    throw InputError(fmt::format("it nests deeper than {} levels", most_depth));
 }
 
 Json parse_shallow(const std::string& text) {
@@ -165,22 +122,6 @@ Json parse_shallow(const std::string& text) {
 std::string syntax_fault(const Json::exception& error) {
   const std::string message = error.what();  // "[json.exception.kind.number] what happened"
   return "not JSON: " + message.substr(message.find(' ') + 1);
-}
-
-Json read_settings(const std::filesystem::path& file, const char* schema_text) {
-  std::optional<std::string> fault;
-  const std::string text = read_file(file, most_settings_bytes);
-  Json settings;
-  try {
-    settings = parse_settings(text, fault);
-    if (!fault) fault = Validator(schema_text).fault(settings);
-  } catch (const Json::exception& error) {
-    fault = syntax_fault(error);
-  } catch (const InputError& error) {
-    fault = error.what();
-  }
-  if (fault) throw InputError(fmt::format("{}: {}", file.string(), *fault));
-  return settings;
 }
 
 }  // namespace assay

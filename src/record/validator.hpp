@@ -1,6 +1,5 @@
 #pragma once
 
-#include <filesystem>
 #include <memory>
 #include <optional>
 #include <string>
@@ -15,11 +14,16 @@ namespace assay {
 /// if/then rules in its top-level allOf, which are applied one by one.
 class Validator {
  public:
+  struct Fault {
+    std::string place;  ///< A JSON pointer, which the message also names.
+    std::string message;
+  };
+
   explicit Validator(const char* schema_text);
   ~Validator();
 
   /// The first thing that keeps a document from being valid, if any.
-  std::optional<std::string> fault(const Json& document) const;
+  std::optional<Fault> fault(const Json& document) const;
 
  private:
   class Schema;
@@ -27,13 +31,13 @@ class Validator {
   std::unique_ptr<Rules> rules_;
 };
 
-/// Json::parse, which also throws InputError for more than 64 levels.
+/// Throws InputError for more than 64 levels, which could overflow the stack of the next reader.
+void require_shallow(int depth);
+
+/// Json::parse, with that limit.
 Json parse_shallow(const std::string& text);
 
 /// A parser's complaint, in words for the user.
 std::string syntax_fault(const Json::exception& error);
-
-/// A file that a user wrote: JSON with comments, valid against a schema. Throws InputError.
-Json read_settings(const std::filesystem::path& file, const char* schema_text);
 
 }  // namespace assay

@@ -8,6 +8,7 @@
 #include "base/errors.hpp"
 #include "base/spelling.hpp"
 #include "base/units.hpp"
+#include "record/settings.hpp"
 
 namespace assay::study {
 namespace {
@@ -43,7 +44,8 @@ std::map<std::string, Group> groups_of(const Json& values, const Json& in_step) 
 }  // namespace
 
 std::vector<Json> combinations(const Json& values, const Json& in_step) {
-  std::map<std::string, Group> groups = groups_of(values, in_step);
+  std::map<std::string, Group> groups =
+      about({"in_step"}, [&] { return groups_of(values, in_step); });
   std::vector<Json> found = {values};
   for (const auto& [key, axis] : values.items()) {
     if (!found[0][key].is_array()) continue;

@@ -10,7 +10,7 @@
 #include "base/errors.hpp"
 #include "base/spelling.hpp"
 #include "base/units.hpp"
-#include "record/validator.hpp"
+#include "record/settings.hpp"
 #include "study/axes.hpp"
 #include "study/scaling.hpp"
 
@@ -58,7 +58,8 @@ Point common_part(const Json& settings) {
   }
   for (const auto& [key, value] : point.tags) {
     if (key.empty() || key.find('=') != std::string::npos) {
-      throw InputError("'" + key + "' cannot name a tag: a name has some text, and no '='");
+      throw SettingError({"tags", key},
+                         "'" + key + "' cannot name a tag: a name has some text, and no '='");
     }
   }
   return point;
@@ -74,10 +75,13 @@ Json values_of(const Json& settings, const Usage& usage) {
   known.reserve(usage.flags.size());
   for (const auto& [name, takes] : usage.flags) known.push_back(name);
   for (const auto& [key, value] : settings["parameters"].items()) {
-    if (is_layout_key(key)) throw InputError("'" + key + "' goes beside 'parameters', not in it");
+    if (is_layout_key(key)) {
+      throw SettingError({"parameters", key}, "'" + key + "' goes beside 'parameters', not in it");
+    }
     if (!usage.flags.contains(key)) {
-      throw InputError(fmt::format("'{}' is not a parameter of {}{}", key,
-                                   text_of(settings["benchmark"]), suggestion(key, known)));
+      throw SettingError({"parameters", key},
+                         fmt::format("'{}' is not a parameter of {}{}", key,
+                                     text_of(settings["benchmark"]), suggestion(key, known)));
     }
     values[key] = value;
   }
@@ -89,13 +93,16 @@ void set_flags(Point& point, const Json& values, const Usage& usage) {
     if (is_layout_key(key) || value.is_null() || value == false) continue;
     const Takes takes = usage.flags.at(key);
     if (takes != Takes::optional_value && value.is_boolean() != (takes == Takes::nothing)) {
-      throw InputError(fmt::format("'{}' takes {}, not {}", key,
-                                   value.is_boolean() ? "a value" : "true or false", value.dump()));
+      throw SettingError(
+          {"parameters", key},
+          fmt::format("'{}' takes {}, not {}", key,
+                      value.is_boolean() ? "a value" : "true or false", value.dump()));
     }
     point.flags[key] = value.is_boolean() ? "" : text_of(value);
   }
   if (point.flags.contains("threads")) {
-    point.flags["threads"] = std::to_string(parse_count("threads", point.flag("threads"), 1e6));
+    const auto count = [&] { return parse_count("threads", point.flag("threads"), 1e6); };
+    point.flags["threads"] = std::to_string(about({"parameters", "threads"}, count));
   }
 }
 
@@ -110,7 +117,8 @@ void set_ranks(Point& point, Json values, const Site& site) {
   std::int64_t ranks_per_node = values.value("ranks_per_node", 1);
   if (values.contains("split")) {
     if (point.flags.contains("threads")) throw InputError("give 'split' or 'threads', not both");
-    const std::vector<int> split = parse_sides("split", values["split"], 2);
+    const std::vector<int> split =
+        about({"split"}, [&] { return parse_sides("split", values["split"], 2); });
     ranks_per_node = split[0];
     point.flags["threads"] = std::to_string(split[1]);
   }
@@ -161,8 +169,10 @@ std::vector<Point> expand(const Json& settings, const Site& site, const Usage& u
     Point point = common;
     set_flags(point, values, usage);
     set_ranks(point, values, site);
-    set_grid(point, usage);
-    if (values.contains("size")) apply_scaling(point, text_of(values["size"]), usage);
+    about({"parameters", "grid"}, [&] { set_grid(point, usage); });
+    if (values.contains("size")) {
+      about({"size"}, [&] { apply_scaling(point, text_of(values["size"]), usage); });
+    }
     for (const std::string& host : hosts_for(point, settings.value("on_each_host", false), site)) {
       Point& placed = points.emplace_back(point);
       placed.host = host;
@@ -183,20 +193,25 @@ std::vector<Point> expand(const Json& settings, const Site& site, const Usage& u
 }  // namespace
 
 Study read_study(const fs::path& file, const Site& site, const Catalog& catalog) {
-  const Json json = read_settings(file, study_schema_text());
+  const Settings settings(file, study_schema_text());
+  const Json& json = settings.json();
   Study study{json["name"], site};
   std::set<std::string> ids;
-  int number = 0;
-  for (const Json& experiment : json["experiments"]) {
-    ++number;
+  for (std::size_t i = 0; i < json["experiments"].size(); ++i) {
+    const Json::json_pointer place = Json::json_pointer("/experiments") / i;
+    const Json& experiment = json[place];
     const std::string benchmark = experiment["benchmark"];
     try {
       for (Point& point :
            expand(settings_of(json, experiment), site, catalog.at(benchmark), file)) {
+        point.origin = settings.where(place);
         if (ids.insert(point.id).second) study.points.push_back(std::move(point));
       }
     } catch (const InputError& error) {
-      throw InputError(fmt::format("{}: experiment {} ({}): {}", file.string(), number,
+      const Json::json_pointer inner = place_of(error);
+      const bool is_inherited = !experiment.contains(inner) && json.contains(inner);
+      throw InputError(fmt::format("{}: experiment {} ({}): {}",
+                                   settings.where(is_inherited ? inner : place / inner), i + 1,
                                    experiment.value("name", benchmark), error.what()));
     }
   }

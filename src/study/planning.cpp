@@ -148,13 +148,13 @@ void plan_study(Study& study, const Capacity& here, const Context& context) {
     if (is_new) entry->second = context.processes.ask(entry->first);
     const Answer& answer = entry->second;
     if (answer.ending.code() == static_cast<int>(ExitStatus::bad_input)) {
-      throw InputError(fmt::format("{}: {}", point.title(), complaint(answer)));
+      throw InputError(fmt::format("{}: {}: {}", point.origin, point.title(), complaint(answer)));
     }
     // What this machine cannot plan, such as a share of a GPU's memory, another may well run.
     const Json plans = answer.ending.code() == 0 ? Json::parse(answer.out) : Json::array({nullptr});
     if (plans.size() != 1) {
-      throw InputError(fmt::format("{}: this is {} runs, and a point is one: use an axis",
-                                   point.title(), plans.size()));
+      throw InputError(fmt::format("{}: {}: this is {} runs, and a point is one: use an axis",
+                                   point.origin, point.title(), plans.size()));
     }
     const Json& plan = plans[0];
     const double asked_s = asked_time_s(point, plan);

@@ -21,7 +21,8 @@ struct Point {
   std::map<std::string, std::string> tags;
 
   std::string id;
-  std::string name;  ///< The start of its files' names.
+  std::string name;    ///< The start of its files' names.
+  std::string origin;  ///< The file and line of its experiment. It is not stored.
   bool is_optional = false;
   int trials = 1;
   int warmup = 0;

@@ -8,7 +8,7 @@
 
 #include "base/errors.hpp"
 #include "base/units.hpp"
-#include "record/validator.hpp"
+#include "record/settings.hpp"
 
 namespace assay::study {
 namespace {
@@ -21,13 +21,20 @@ bool is_variable_name(const std::string& name) {
 
 void check(const Site& site) {
   for (const auto& [name, value] : site.environment) {
-    if (!is_variable_name(name)) throw InputError("'" + name + "' is not a variable's name");
+    if (!is_variable_name(name)) {
+      throw SettingError({"environment", name}, "'" + name + "' is not a variable's name");
+    }
   }
-  if (!site.memory_per_node.empty() && MemoryAmount(site.memory_per_node).is_share()) {
-    throw InputError("memory_per_node must be a size, such as 256GB");
+  if (!site.memory_per_node.empty()) {
+    about({"memory_per_node"}, [&] {
+      if (MemoryAmount(site.memory_per_node).is_share()) {
+        throw InputError("memory_per_node must be a size, such as 256GB");
+      }
+    });
   }
   if (site.launcher == "direct" && !site.hosts.empty() && !site.submits()) {
-    throw InputError("the launcher 'direct' cannot reach other hosts: use mpirun or srun");
+    throw SettingError({"launcher"},
+                       "the launcher 'direct' cannot reach other hosts: use mpirun or srun");
   }
 }
 
@@ -50,11 +57,12 @@ double Slurm::time_s() const {
 Site read_site(const std::optional<std::string>& file, const std::string& mpi) {
   Site site;
   if (file) {
-    site = nlohmann::json(read_settings(*file, site_schema_text())).get<Site>();
+    const Settings settings(*file, site_schema_text());
+    site = nlohmann::json(settings.json()).get<Site>();
     try {
       check(site);
     } catch (const InputError& error) {
-      throw InputError(fmt::format("{}: {}", *file, error.what()));
+      throw InputError(fmt::format("{}: {}", settings.where(place_of(error)), error.what()));
     }
   }
   if (site.mpi.empty()) site.mpi = mpi;
