@@ -13,9 +13,8 @@
 namespace assay {
 
 MemoryAmount::MemoryAmount(std::string_view text) {
-  static const std::map<std::string, double> units = {
-      {"%", 0.01},  {"b", 1},        {"kb", 1e3},     {"mb", 1e6},     {"gb", 1e9},
-      {"tb", 1e12}, {"kib", 0x1p10}, {"mib", 0x1p20}, {"gib", 0x1p30}, {"tib", 0x1p40}};
+  std::map<std::string_view, double> units = {{"%", 0.01}, {"b", 1}};
+  units.insert(byte_multiples.begin(), byte_multiples.end());
   double number = 0;
   const auto parsed = std::from_chars(text.data(), text.data() + text.size(), number);
   std::string suffix = lower_case(text.substr(static_cast<std::size_t>(parsed.ptr - text.data())));

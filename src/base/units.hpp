@@ -1,10 +1,23 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <utility>
 
 namespace assay {
+
+/// Units in lower case, with their sizes in bytes.
+inline constexpr std::array<std::pair<std::string_view, double>, 8> byte_multiples = {
+    {{"kib", 0x1p10},
+     {"mib", 0x1p20},
+     {"gib", 0x1p30},
+     {"tib", 0x1p40},
+     {"kb", 1e3},
+     {"mb", 1e6},
+     {"gb", 1e9},
+     {"tb", 1e12}}};
 
 /// An amount of memory as users write it: "50%", "8GB" or "8GiB".
 class MemoryAmount {

@@ -2,6 +2,7 @@
 #include <map>
 
 #include "base/strings.hpp"
+#include "base/units.hpp"
 #include "formats/logs/readers.hpp"
 
 namespace assay::logs {
@@ -18,14 +19,7 @@ struct Table {
   explicit Table(const Line& line) {
     const std::string header = lower_case(trimmed(line.text));
     if (!header.starts_with("function")) return;
-    for (const auto& [name, size] : {std::pair{"kib", 0x1p10},
-                                     {"mib", 0x1p20},
-                                     {"gib", 0x1p30},
-                                     {"tib", 0x1p40},
-                                     {"kb", 1e3},
-                                     {"mb", 1e6},
-                                     {"gb", 1e9},
-                                     {"tb", 1e12}}) {
+    for (const auto& [name, size] : byte_multiples) {
       if (header.find(name) != header.npos) unit_bytes = size;
     }
     if (header.starts_with("function,")) {
