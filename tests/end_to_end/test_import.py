@@ -89,6 +89,19 @@ class Import(AssayTest):
         )
         self.assertEqual(self.imported(LOGS["hpl-mxp"])[0]["problem"]["precision"], "fp8")
 
+    def test_gpu_and_cpu_ranks_together_have_no_local_size(self):
+        report = (
+            "Start of application ({}) ...\n"
+            "Machine Summary::Distributed Processes=2\n"
+            "Global Problem Dimensions::Global nz=288\n"
+            "Processor Dimensions::npz=2\n"
+            "Local Domain Dimensions::nx=64\n"
+            "Local Domain Dimensions::ny=64\n"
+            "Final Summary::HPCG result is VALID with a GFLOP/s rating of=500\n"
+        )
+        records = self.imported(report.format("GPU+Grace") + report.format("GPU-Only"))
+        self.assertEqual([r["problem"].get("local") for r in records], [None, [64, 64, 144]])
+
     def test_rows_with_no_check_are_unverified(self):
         rows = "".join(line + "\n" for line in LOGS["hpl"].splitlines() if line.startswith("W"))
         self.assertEqual(

@@ -50,7 +50,8 @@ class Report {
   std::vector<std::pair<std::size_t, std::string>> parents_;
 };
 
-void put_sizes(const Report& report, Json& record) {
+/// Where GPU and CPU ranks share a run, their boxes differ, so that no one size is the local one.
+void put_sizes(const Report& report, bool is_mixed, Json& record) {
   Json local = report.triple("Local Domain Dimensions::n");
   const Json global = report.triple("Global Problem Dimensions::Global n");
   const Json grid = report.triple("Processor Dimensions::np");
@@ -60,7 +61,7 @@ void put_sizes(const Report& report, Json& record) {
     const auto npz = grid[2].get<std::int64_t>();
     if (nz % npz == 0) local[2] = nz / npz;
   }
-  put(record, "/problem/local", local);
+  if (!is_mixed) put(record, "/problem/local", local);
   put(record, "/problem/global", global);
   put(record, "/decomposition/grid", grid);
 }
@@ -133,16 +134,18 @@ void read_hpcg(const Log& log, Results& results) {
   Report report;
   Json record = Json::object();
   const Line* open = nullptr;
+  bool is_mixed = false;
   for (const Line& line : log) {
     report.read(line.text);
     read_program(line, record);
+    if (line.has("Start of application")) is_mixed = line.has("GPU+Grace");
     if (line.has("Distributed Processes")) {
       if (open != nullptr) results.add_unfinished(*open);
       open = &line;
     }
     const bool is_valid = line.has("HPCG result is VALID with a GFLOP/s rating of");
     if (!is_valid && !(line.has("HPCG result is") && line.has("INVALID"))) continue;
-    put_sizes(report, record);
+    put_sizes(report, std::exchange(is_mixed, false), record);
     put_figures(report, record);
     put_checks(report, is_valid, record);
     Json rate = amount_at(line.after("rating of"));
