@@ -1,4 +1,4 @@
-"""A mistake in a study, site or limits file is reported with its line, however the file is saved."""
+"""A mistake in a study, site or limits file is reported with its line, however it is saved."""
 
 from support import AssayTest
 
