@@ -43,29 +43,31 @@ class Settings::Parser {
   Parser(const std::string& text, Outline& outline)
       : text_(with_plain_spaces(text)), input_(text_), next_(&outline) {}
 
-  /// Throws InputError, whose message starts with the line.
-  Json parse() {
+  /// Throws InputError.
+  Json parse(const std::string& file_name) {
     const auto watch = [this](int depth, Event event, Json& parsed) {
       require_shallow(depth);
       follow(event, parsed);
       check_value(parsed);
       return true;
     };
+    std::string cause;
+    bool has_column = false;
     try {
       return Json::parse(input_, watch, true, /*ignore_comments=*/true);
     } catch (const Json::parse_error& error) {
       // The library's own position puts a string that is left open on the line after it.
       const std::string message = error.what();
-      catch_up();
-      throw InputError(fmt::format("line {}, column {}: not JSON{}", line_, column_,
-                                   message.substr(message.find(": "))));
+      cause = "not JSON" + message.substr(message.find(": "));
+      has_column = true;
     } catch (const Json::exception& error) {
-      catch_up();
-      throw InputError(fmt::format("line {}: {}", line_, syntax_fault(error)));
+      cause = syntax_fault(error);
     } catch (const InputError& error) {
-      catch_up();
-      throw InputError(fmt::format("line {}: {}", line_, error.what()));
+      cause = error.what();
     }
+    catch_up();
+    const std::string column = has_column ? fmt::format(", column {}", column_) : "";
+    throw InputError(fmt::format("{}, line {}{}: {}", file_name, line_, column, cause));
   }
 
  private:
@@ -127,12 +129,7 @@ const Settings::Outline* Settings::Outline::find(const std::string& wanted) cons
 }
 
 Settings::Settings(std::filesystem::path file, const char* schema_text) : file_(std::move(file)) {
-  Parser parser(read_file(file_, most_settings_bytes), outline_);
-  try {
-    json_ = parser.parse();
-  } catch (const InputError& error) {
-    throw InputError(fmt::format("{}, {}", file_.string(), error.what()));
-  }
+  json_ = Parser(read_file(file_, most_settings_bytes), outline_).parse(file_.string());
   if (const auto fault = Validator(schema_text).fault(json_)) {
     throw InputError(where(Json::json_pointer(fault->place)) + ": " + fault->message);
   }

@@ -201,10 +201,11 @@ Study read_study(const fs::path& file, const Site& site, const Catalog& catalog)
     const Json::json_pointer place = Json::json_pointer("/experiments") / i;
     const Json& experiment = json[place];
     const std::string benchmark = experiment["benchmark"];
+    const std::string origin = settings.where(place);
     try {
       for (Point& point :
            expand(settings_of(json, experiment), site, catalog.at(benchmark), file)) {
-        point.origin = settings.where(place);
+        point.origin = origin;
         if (ids.insert(point.id).second) study.points.push_back(std::move(point));
       }
     } catch (const InputError& error) {
