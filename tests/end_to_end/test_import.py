@@ -77,7 +77,8 @@ class Import(AssayTest):
         self.assertEqual(intel["decomposition"], {"ranks": 96})
 
         _, babel, table, _ = self.imported(LOGS["stream"])
-        self.assertEqual(babel["problem"], {"precision": "fp32"})
+        self.assertEqual(babel["problem"], {"n": 33554432, "precision": "fp32"})
+        self.assertEqual(babel["parameters"], {"rounds": 20})
         self.assertEqual(babel["kernels"]["scale"], {"gbyte_per_s": 1073.741824, "time_s": 0.00025})
         self.assertEqual(table["problem"], {"n": 33554432, "precision": "fp64"})
 

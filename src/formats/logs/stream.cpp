@@ -129,10 +129,12 @@ class StreamReader {
     // BabelStream's "Array size: 268.4 MB" is too rough to give the elements.
     if (line.has("Array size") && !line.has("Array size:"))
       put(record_, "/problem/n", count_at(line.after("=")));
+    put(record_, "/problem/n", count_at(line.after("Number of elements")));
     put(record_, "/decomposition/threads_per_rank",
         count_at(line.after("Number of Threads counted")));
     put(record_, "/decomposition/ranks", count_at(line.after("Data is distributed across")));
-    for (const char* phrase : {"will be executed", "Each test is run", "Running kernels"}) {
+    for (const char* phrase : {"will be executed", "Each test is run", "Running kernels",
+                               "Classic kernels", "All kernels"}) {
       put(record_, "/parameters/rounds", count_at(line.after(phrase)));
     }
   }
