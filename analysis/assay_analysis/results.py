@@ -34,6 +34,11 @@ def counts(run: Row) -> bool:
     return run["status"] in ("passed", "unverified") and run.get("score", 0) > 0
 
 
+def is_foreign(row: Row) -> bool:
+    """Whether another program than Assay measured it."""
+    return row.get("program") not in (None, "assay")
+
+
 class Results:
     """The tables of `assay export`, and the records behind them. The arguments are load()'s."""
 

@@ -7,6 +7,7 @@ from typing import Any
 from .export import Row
 
 NAMES = {
+    "assay": "Assay",
     "hpcg": "HPCG",
     "hpl": "HPL",
     "hpl-mxp": "HPL-MxP",
@@ -56,6 +57,8 @@ MINOR = (
     "study",
     "experiment",
 )
+# Named even where the program alone tells two things apart.
+ALWAYS_NAMED = ("program", "backend", "precision", "matrix", "strict", "unverified")
 # What a caption says of the settings that all in a figure share.
 CAPTIONED = (
     *("backend", "kernels", "smoother", "precision", "matrix", "nodes", "ranks", "threads"),
@@ -85,7 +88,7 @@ def phrase(setting: str, value: Any) -> str:
         return counted(value, COUNTED[setting]) if value else ""
     if setting == "ranks_per_node":
         return f"{counted(value, 'rank')} per node"
-    if setting in ("benchmark", "backend", "smoother"):
+    if setting in ("benchmark", "program", "backend", "smoother"):
         return name(value)
     if setting == "precision":
         return str(value).upper()
@@ -111,6 +114,17 @@ def shared(rows: Sequence[Row]) -> Row:
     return {key: value for key, value in rows[0].items() if all(r.get(key) == value for r in rows)}
 
 
+def follows_from_program(setting: str, rows: Sequence[Row]) -> bool:
+    """As its version does, or a value that one program's records have and another's logs omit."""
+    values = {row[setting] for row in rows if setting in row}
+    pairs = {(row.get("program"), row.get(setting)) for row in rows}
+    return (
+        setting not in ALWAYS_NAMED
+        and len(pairs) == len({program for program, _ in pairs})
+        and (setting == "version" or len(values) == 1)
+    )
+
+
 def telling(rows: Sequence[Row]) -> list[str]:
     """The settings that tell the rows apart."""
     same = shared(rows)
@@ -132,7 +146,8 @@ def labels(rows: Sequence[Row]) -> list[str]:
         box = "local" if "local" in rows[0] else "global"
         main = ("backend", "smoother", "precision", "ranks", "threads", box, "n")
         return [describe(rows[0], main) or "all runs"]
-    settings = telling(rows)
+    settings = [key for key in telling(rows) if not follows_from_program(key, rows)]
+    settings.sort(key=lambda key: key != "program")
     return [describe(row, settings) or "default" for row in rows]
 
 

@@ -105,6 +105,36 @@ class Figures(DatasetTest):
         self.assertEqual(bars(self.plot("smoothers")), {"Jacobi": [3], "SymGS": [4]})
         self.assertEqual(list(bars(self.plot("scores")).values()), [[9]])
 
+    def test_another_program_stands_beside_the_fastest_run_of_the_same_work(self):
+        self.draw(
+            bare(3, 2),
+            derived(5, "hpl", ranks=2, size=1000),
+            derived(4, "hpl", ranks=2, size=1000, problem__nb=7, parameters__nb=7),
+            derived(8, "hpl", ranks=2, size=2000),
+            derived(9, "hpl", ranks=4, size=1000),
+        )
+        found = {label.split(",")[0]: width for label, width in bars(self.plot("programs")).items()}
+        self.assertEqual(found, {"Assay": [5], "other": [3]})
+        self.assertNotIn([3], bars(self.plot("scores")).values())
+
+    def test_another_program_alone_is_named_in_the_title(self):
+        self.draw(derived(2, implementation__name="other"), derived(1, "hpl"))
+        titles = [plot.title for plot in self.plots if plot.kind == "scores"]
+        self.assertEqual(titles, ["HPCG scores (other)", "HPL scores"])
+
+    def test_programs_meet_only_with_one_smoother_and_on_cpus_with_equal_threads(self):
+        self.assertNotIn(
+            "programs",
+            self.draw(
+                derived(1, implementation__name="other"),
+                derived(2, problem__smoother="jacobi"),
+                derived(3, threads=2),
+            ),
+        )
+        self.draw(derived(6, gpu="g"), derived(4, gpu="g", threads=9, implementation__name="other"))
+        expected = {"Assay, 1 thread": [6], "other, 9 threads": [4]}
+        self.assertEqual(bars(self.plot("programs")), expected)
+
     def test_a_real_runs_times_and_residuals(self):
         record = real_record("hpcg")
         self.draw(record)

@@ -8,6 +8,7 @@ from .plot import Plot, house_style
 
 KINDS = (
     scaling.scaling_plots,
+    scores.program_plots,
     scores.score_plots,
     scores.backend_plots,
     scores.variant_plots,

@@ -16,6 +16,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import Formatter, FuncFormatter, LogLocator, NullFormatter
 
 from ..export import Row, StrPath
+from ..results import is_foreign
 from ..words import name
 
 Item = TypeVar("Item")
@@ -88,7 +89,8 @@ def wrapped(text: str, width: int, lines: int = 4) -> str:
 
 def title_of(row: Row, subject: str) -> str:
     """Such as "HPCG efficiency (thesis, weak)"."""
-    source = ", ".join(row[key] for key in ("study", "experiment") if key in row)
+    keys = ("program",) if is_foreign(row) else ("study", "experiment")
+    source = ", ".join(row[key] for key in keys if key in row)
     return f"{name(row['benchmark'])} {subject}" + (f" ({source})" if source else "")
 
 

@@ -5,11 +5,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from ..export import Row
-from ..results import Results, by, grouped
+from ..results import Results, by, grouped, is_foreign
 from ..words import in_common, labels, rounded, shared
 from .plot import MOST_BARS, Plot, bar_axes, bar_style, pages, title_of
 
 SOURCE = ("study", "experiment", "design")
+# What two programs' runs must agree in, as far as both records say.
+WORKLOAD = ("backend", "cpu", "gpu", "nodes", "ranks", "gpus", "global", "n", "matrix")
 
 
 @dataclass(frozen=True)
@@ -96,6 +98,13 @@ def variant_plots(results: Results) -> Iterator[Plot]:
         yield from bar_plots(results, chart, variant_groups(results, chart))
 
 
+def fastest_on_each_hardware(rows: Sequence[Row]) -> list[Row]:
+    return [
+        max(rivals, key=lambda row: row["median"])
+        for rivals in grouped(rows, by("backend", "cpu", "gpu"))
+    ]
+
+
 def backend_plots(results: Results) -> Iterator[Plot]:
     chart = Chart(
         "cpu-gpu",
@@ -104,18 +113,48 @@ def backend_plots(results: Results) -> Iterator[Plot]:
     )
     rows = [row for row in results.scored if "backend" in row]
     groups = [
-        [
-            max(rivals, key=lambda row: row["median"])
-            for rivals in grouped(group, by("backend", "cpu", "gpu"))
-        ]
+        fastest_on_each_hardware(group)
         for group in grouped(rows, by("benchmark", "smoother", "precision", "nodes"))
     ]
     yield from bar_plots(results, chart, with_variety(chart, groups))
 
 
+def did_same_work(ours: Row, theirs: Row) -> bool:
+    same = by("benchmark", "smoother", "precision")
+    # On a GPU, the host's threads do none of the timed work.
+    settings = WORKLOAD if theirs.get("backend") == "cuda" else (*WORKLOAD, "threads")
+    return same(ours) == same(theirs) and all(
+        ours[key] == theirs[key] for key in settings if key in ours and key in theirs
+    )
+
+
+def program_groups(results: Results) -> list[list[Row]]:
+    """Assay's fastest on each hardware, and the other programs' configurations that match them."""
+    ours = [row for row in results.scored if not is_foreign(row)]
+    groups: dict[tuple[str, ...], list[Row]] = {}
+    for theirs in filter(is_foreign, results.scored):
+        if rivals := fastest_on_each_hardware([r for r in ours if did_same_work(r, theirs)]):
+            groups.setdefault(tuple(row["configuration"] for row in rivals), rivals).append(theirs)
+    return list(groups.values())
+
+
+def program_plots(results: Results) -> Iterator[Plot]:
+    chart = Chart(
+        "programs",
+        "beside other programs",
+        ("program",),
+        "Assay's is its fastest configuration for the same work. A log seldom names its hardware, "
+        "so make sure that it is the same.",
+    )
+    # A CPU's bars would vanish beside a GPU's.
+    for groups in grouped(program_groups(results), lambda group: group[0].get("backend")):
+        yield from bar_plots(results, chart, groups)
+
+
 def score_plots(results: Results) -> Iterator[Plot]:
     """Of the configurations whose rates no other figure compares."""
     shown = [series for series in results.series if sum(p["count"] > 0 for p in series) > 1]
+    shown += program_groups(results)
     shown += [group for chart in VARIANTS for group in variant_groups(results, chart)]
     taken = {row["configuration"] for group in shown for row in group}
     rest = [row for row in results.scored if row["configuration"] not in taken]
