@@ -18,6 +18,7 @@ constexpr double node_bytes_per_s = 200e9;
 constexpr double gpu_bytes_per_s = 1500e9;
 constexpr double core_flop_per_s = 30e9;
 constexpr double gpu_flop_per_s = 20e12;
+constexpr double tensor_flop_per_s = 150e12;
 constexpr double start_s = 1.5;
 constexpr double sweep_s = 15;
 constexpr double unplanned_s = 300;
@@ -70,7 +71,9 @@ void estimate(Point& point, const Json& plan) {
   if (point.flags.contains("sweep")) point.estimate_s += sweep_s;
   if (point.benchmark.starts_with("hpl")) {
     const double flops = 2.0 / 3 * std::pow(number_at(plan, "/problem/n") * std::sqrt(share), 3);
-    point.estimate_s += flops / point.ranks / (on_gpu ? gpu_flop_per_s : threads * core_flop_per_s);
+    const bool on_tensor_cores = plan["parameters"].value("precision", "fp32") != "fp32";
+    const double gpu_rate = on_tensor_cores ? tensor_flop_per_s : gpu_flop_per_s;
+    point.estimate_s += flops / point.ranks / (on_gpu ? gpu_rate : threads * core_flop_per_s);
   }
 }
 

@@ -250,6 +250,13 @@ class Commands(DryRunTest):
         self.assertEqual(shlex.split(lines[2])[:2], [ASSAY, "burn"])
         self.assertIn(f"--tag=note={AWKWARD}", shlex.split(lines[2]))
 
+    def test_an_estimate_allows_for_tensor_cores(self):
+        parameters = {"backend": "cuda", "n": 131072, "precision": ["fp16", "fp32"]}
+        site = {"scheduler": "sbatch", "gpus_per_node": 1}
+        self.write({"benchmark": "hpl-mxp", "parameters": parameters}, site=site)
+        text = self.run_study("--dry-run").stdout
+        self.assertRegex(text, r"(?s)fp16.*about 1\d\.\d s.*fp32.*about 1 min")
+
 
 class Shipped(DryRunTest):
     def test_all_follow_their_schemas(self):
