@@ -3,10 +3,10 @@ project(assay VERSION 0.1.0 LANGUAGES C CXX)
 
 option(ASSAY_TESTS "Build the tests" ON)
 option(ASSAY_WERROR "Treat compiler warnings as errors" OFF)
-option(ASSAY_UNITY "Compile a folder at a time, which is faster from scratch" ON)
+option(ASSAY_UNITY "Compile many files at once, which is faster from scratch" ON)
 set(ASSAY_CUDA AUTO CACHE STRING "Build the GPU code: ON, OFF, or AUTO if nvcc is found")
 set(ASSAY_CUDA_ARCH "80;90;100" CACHE STRING
-    "Compute capabilities to build for, ascending. The last is also kept as PTX")
+    "Compute capabilities to build for, ascending. Later GPUs get PTX")
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
@@ -25,8 +25,8 @@ set(CMAKE_INSTALL_RPATH "$ORIGIN/../lib")
 set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 
 include(cmake/dependencies.cmake)
-include(cmake/module.cmake)
 include(cmake/schema.cmake)
+include(cmake/sources.cmake)
 include(cmake/unity.cmake)
 include(cmake/cuda.cmake)
 

@@ -1,4 +1,5 @@
-# All that Assay needs but CUDA. To build in an environment that outlives the checkout:
+# All that Assay needs but CUDA, and valijson, which CMake downloads.
+# To build in an environment that outlives the checkout:
 #   micromamba create --file environment.yml && micromamba activate assay && scripts/quickstart
 # Leave openmpi out where the site has an MPI: that one knows the network and the scheduler.
 name: assay

@@ -1,5 +1,17 @@
 # Sets ASSAY_HAS_CUDA and ASSAY_HAS_NCCL, and defines assay_cuda_module().
 
+# Adds SOURCES to a module that has the CUDA runtime and LIBRARIES linked in, if CUDA is there.
+function(assay_cuda_module name)
+  if(NOT ASSAY_HAS_CUDA)
+    return()
+  endif()
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
+  assay_module(${name} ${arg_SOURCES})
+  target_compile_definitions(assay_${name} PRIVATE ASSAY_CUDA_ARCHITECTURES="sm_${architectures}")
+  target_compile_options(assay_${name} PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:${nvcc_flags}>")
+  target_link_libraries(assay_${name} PRIVATE CUDA::cudart_static ${arg_LIBRARIES})
+endfunction()
+
 set(ASSAY_HAS_CUDA OFF)
 if(ASSAY_CUDA)
   find_program(CMAKE_CUDA_COMPILER nvcc
@@ -19,14 +31,23 @@ if(NOT ASSAY_HAS_CUDA)
   return()
 endif()
 
-list(TRANSFORM ASSAY_CUDA_ARCH APPEND -real OUTPUT_VARIABLE CMAKE_CUDA_ARCHITECTURES)
-list(GET ASSAY_CUDA_ARCH -1 newest)
-list(APPEND CMAKE_CUDA_ARCHITECTURES ${newest}-virtual)
+# The kernels use nothing newer than compute_90, so one pass of nvcc's front end serves all later
+# GPUs, and only their machine code is their own.
+foreach(architecture IN LISTS ASSAY_CUDA_ARCH)
+  set(ptx compute_${architecture})
+  if(architecture GREATER 90)
+    set(ptx compute_90)
+  endif()
+  list(APPEND nvcc_flags --generate-code=arch=${ptx},code=sm_${architecture})
+endforeach()
+list(APPEND nvcc_flags --generate-code=arch=${ptx},code=${ptx})
+set(CMAKE_CUDA_ARCHITECTURES OFF)
 enable_language(CUDA)
 # CMake 3.25.1 does not know that nvcc has C++20.
 set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)
 set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
 set(CMAKE_CUDA_STANDARD 20)
+list(APPEND nvcc_flags --extended-lambda --expt-relaxed-constexpr -Xcompiler=-Wall)
 list(JOIN ASSAY_CUDA_ARCH ", sm_" architectures)
 
 set(nccl_hints ENV NCCL_HOME ENV NCCL_ROOT ${CUDAToolkit_BIN_DIR}/..)
@@ -39,12 +60,3 @@ if(NCCL_INCLUDE_DIR AND NCCL_LIBRARY)
 endif()
 message(STATUS
   "Assay: building with CUDA ${CUDAToolkit_VERSION} for sm_${architectures}, ${nccl} NCCL")
-
-# A module with the CUDA runtime linked in.
-function(assay_cuda_module name)
-  assay_module(${name} ${ARGN})
-  target_compile_definitions(assay_${name} PRIVATE ASSAY_CUDA_ARCHITECTURES="sm_${architectures}")
-  target_compile_options(assay_${name} PRIVATE
-    "$<$<COMPILE_LANGUAGE:CUDA>:--extended-lambda;--expt-relaxed-constexpr;-Xcompiler=-Wall>")
-  target_link_libraries(assay_${name} PRIVATE CUDA::cudart_static)
-endfunction()

@@ -1,26 +1,74 @@
-# Compiles a target's sources one top folder at a time. Most of the time of a build, and of
-# clang-tidy, goes into the same headers. Names must then be unique in a folder's namespace, even in
-# anonymous ones.
-function(assay_unify target)
-  if(NOT ASSAY_UNITY)
-    return()
+# Most of the time of a build, and of clang-tidy, goes into the same headers and templates. So a
+# target's sources are compiled in a few large batches, each optimised as far as it gains. Names
+# must then be unique in a namespace, even in anonymous ones.
+
+# A batch, the flags that it adds in a release build, and a pattern for its files. The first to
+# match counts. The linker keeps the first copy of an inline function, and gets the batches in the
+# order of their names.
+set(batches
+  # What is timed.
+  device.cu "" "\\.cu$"
+  module.cpp "" "/(runtime|blas)/|^src/hpl.*/cuda/"
+  kernels.cpp "" "^src/(comm/|dense/|.*/(cpu|tuned|reference)/)|^src/(hpcg/solver|hpl_mxp/(diagonal|factors|gmres)|burn/operands)"
+  words.cpp -O0 "^src/(cli|study)/"
+  rest.cpp -O1 "^(src|tests)/")
+
+# Writes a file that includes these sources, and compiles that in their place.
+function(assay_batch target name flags)
+  set(sources ${ARGN})
+  if(ASSAY_UNITY)
+    list(TRANSFORM sources REPLACE "(.+)" "#include \"\\1\"\n" OUTPUT_VARIABLE lines)
+    list(JOIN lines "" text)
+    set(sources ${PROJECT_BINARY_DIR}/batches/${target}_${name})
+    if(name STREQUAL highway.cpp)
+      # Highway includes the batch again for each instruction set, and its members' own wish for
+      # that then meets an include guard.
+      set(again "#undef HWY_TARGET_INCLUDE\n#define HWY_TARGET_INCLUDE \"${sources}\"\n")
+      set(text "${again}#include <hwy/foreach_target.h>\n${text}${again}")
+    endif()
+    file(CONFIGURE OUTPUT ${sources} CONTENT "${text}" @ONLY)
   endif()
-  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+  target_sources(${target} PRIVATE ${sources})
+  set_source_files_properties(${sources} TARGET_DIRECTORY ${target} PROPERTIES
+    COMPILE_OPTIONS "$<$<CONFIG:Release>:${flags}>")
+endfunction()
+
+function(assay_unify target)
   get_target_property(home ${target} SOURCE_DIR)
   get_target_property(sources ${target} SOURCES)
+  set(alone "")
+  set(rest "")
+  set(repeating "")
   foreach(source IN LISTS sources)
     cmake_path(ABSOLUTE_PATH source BASE_DIRECTORY ${home} NORMALIZE)
     cmake_path(IS_PREFIX PROJECT_BINARY_DIR ${source} is_generated)
     if(is_generated)
+      list(APPEND alone ${source})
       continue()
     endif()
-    # Highway includes such a file again for each instruction set.
     file(STRINGS ${source} repeats REGEX "foreach_target")
-    cmake_path(RELATIVE_PATH source BASE_DIRECTORY ${PROJECT_SOURCE_DIR} OUTPUT_VARIABLE path)
-    string(REGEX MATCH "^[a-z]+(/[a-z_]+/)?" folder ${path})
-    string(REPLACE / _ group ${folder})
-    if(NOT repeats)
-      set_source_files_properties(${source} TARGET_DIRECTORY ${target} PROPERTIES UNITY_GROUP ${group})
+    if(repeats)
+      list(APPEND repeating ${source})
+    else()
+      cmake_path(RELATIVE_PATH source BASE_DIRECTORY ${PROJECT_SOURCE_DIR})
+      list(APPEND rest ${source})
     endif()
   endforeach()
+  set_target_properties(${target} PROPERTIES SOURCES "${alone}")
+  if(repeating)
+    assay_batch(${target} highway.cpp "" ${repeating})
+  endif()
+  while(batches AND rest)
+    list(POP_FRONT batches name flags pattern)
+    set(members ${rest})
+    list(FILTER members INCLUDE REGEX ${pattern})
+    list(FILTER rest EXCLUDE REGEX ${pattern})
+    if(members)
+      list(TRANSFORM members PREPEND ${PROJECT_SOURCE_DIR}/)
+      assay_batch(${target} ${name} "${flags}" ${members})
+    endif()
+  endwhile()
+  get_target_property(sources ${target} SOURCES)
+  list(SORT sources)
+  set_target_properties(${target} PROPERTIES SOURCES "${sources}")
 endfunction()

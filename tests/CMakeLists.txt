@@ -33,15 +33,18 @@ add_executable(assay_tests
   stream/arrays_test.cpp
   stream/benchmark_test.cpp)
 assay_unify(assay_tests)
+assay_registry(assay_tests)
 target_include_directories(assay_tests PRIVATE .)
 target_include_directories(assay_tests SYSTEM PRIVATE ${HIGHWAY_INCLUDE_DIR})
-target_link_libraries(assay_tests PRIVATE assay_core GTest::gmock ${HIGHWAY_LIBRARY})
+target_link_libraries(assay_tests PRIVATE GTest::gmock ${HIGHWAY_LIBRARY})
 install(TARGETS assay_tests RUNTIME DESTINATION bin COMPONENT tests EXCLUDE_FROM_ALL)
 
 add_library(fake_nvml MODULE machine/fake_nvml.cpp)
 set_target_properties(fake_nvml PROPERTIES PREFIX "")
 add_dependencies(assay_tests assay fake_nvml)
 install(TARGETS fake_nvml LIBRARY DESTINATION lib/assay COMPONENT tests EXCLUDE_FROM_ALL)
+
+add_subdirectory(extension)
 
 # For scripts/portability.
 add_library(yield_when_idle MODULE EXCLUDE_FROM_ALL yield_when_idle.cpp)
@@ -58,10 +61,14 @@ function(assay_suite name label)
     ENVIRONMENT "PYTHON=${ASSAY_PYTHON};MPIEXEC=${MPIEXEC_EXECUTABLE}")
 endfunction()
 foreach(suite unit cpu-kernels cpu-hpcg cpu-hpl cpu-hpl-mxp cpu-stream cpu-burn commands samples
-              faults hosts install study slurm dataset report cpu-drop-in cpu-transports import reframe)
+              faults hosts install study slurm dataset report cpu-drop-in cpu-transports import reframe
+              extension released)
   assay_suite(${suite} cpu)
 endforeach()
+# Its threads wait for each other so often that sharing a core makes it three times as slow.
+set_tests_properties(cpu-kernels PROPERTIES RUN_SERIAL ON)
 foreach(suite gpu-kernels gpu-hpcg gpu-hpl gpu-hpl-mxp gpu-stream gpu-burn gpu-drop-in
               gpu-transports gpu-sanitizer)
   assay_suite(${suite} gpu)
+  set_tests_properties(${suite} PROPERTIES RESOURCE_LOCK gpu)
 endforeach()

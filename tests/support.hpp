@@ -4,10 +4,9 @@
 #include <fstream>
 #include <string>
 
+#include "backend/backend.hpp"
 #include "base/files.hpp"
 #include "comm/communicator.hpp"
-#include "device/cpu/cpu_device.hpp"
-#include "device/gpu.hpp"
 
 namespace assay::test {
 
@@ -15,7 +14,7 @@ namespace assay::test {
 const Communicator& world();
 
 inline std::unique_ptr<Device> open_device(bool on_gpu) {
-  return on_gpu ? cuda_driver().open(0) : make_cpu_device();
+  return (on_gpu ? usual_gpu_backend() : host_backend()).open();
 }
 
 /// A folder that is removed after the test.

@@ -7,8 +7,9 @@
 namespace assay {
 namespace {
 
-/// Levenshtein's distance.
+/// Levenshtein's distance, but the right letters in a wrong order are one slip.
 std::size_t edits(const std::string& from, const std::string& to) {
+  if (from != to && std::ranges::is_permutation(from, to)) return 1;
   std::vector<std::size_t> row(to.size() + 1);
   std::iota(row.begin(), row.end(), 0);
   for (const char letter : from) {

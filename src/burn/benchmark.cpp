@@ -1,79 +1,146 @@
-#include "burn/benchmark.hpp"
+#include <fmt/format.h>
 
-#include <algorithm>
-#include <optional>
-#include <set>
+#include <filesystem>
+#include <iostream>
 
+#include "burn/burning.hpp"
 #include "burn/results.hpp"
 #include "burn/summary.hpp"
-#include "burn/verdicts.hpp"
+#include "burn/worker.hpp"
+#include "formats/reports/reports.hpp"
+#include "harness/driver.hpp"
+#include "harness/listing.hpp"
+#include "harness/provenance.hpp"
 
 namespace assay::burn {
 namespace {
 
-constexpr double tick_s = 1;
-/// Loading cuBLAS from a network file system on a thousand nodes takes minutes.
-constexpr double preparing_factor = 5;
-
-/// Collective. Empty but on the root.
-Json gather_results(const Plan& plan, const std::string& host, const Supervisor& supervisor,
-                    const Communicator& world, const Telemetry& telemetry) {
-  Json mine = Json::array();
-  for (std::size_t i = 0; i < plan.units.size(); ++i) {
-    mine.push_back(device_json(plan.units[i], supervisor.outcomes()[i], host, world.rank()));
+void list_gpus(const Job& job) {
+  RunOptions options = job.options;
+  if (!names_gpus(options.backend)) options.backend = usual_gpu_backend().name;
+  options.dry_run = false;
+  const Placement placement = place(job.world, options, {GpuUse::all});
+  Listing mine;
+  for (const GpuInfo& gpu : placement.gpus) {
+    mine.add(describe_gpu(gpu, placement.topology.host), gpu.name);
   }
-  const Listing devices = list_devices(mine, telemetry.own_devices()).gathered(world);
-  const Json readings = telemetry.report(devices.sum("gflop_per_s"));
-  return world.is_root() ? judged_json(devices, readings) : Json();
+  const Listing all = mine.gathered(job.world);
+  const Json gpus = all.items();
+  if (!all.is_whole()) {
+    job.console.warn(fmt::format("these are {} of {} GPUs", gpus.size(), all.count()));
+  }
+  for (const Json& gpu : gpus) {
+    if (!options.report_style.empty()) {
+      if (job.world.is_root()) std::cout << reports::burn_listing(gpu);
+      continue;
+    }
+    job.console.say(fmt::format("{}: {}, {}", device_name(gpu), gpu["name"].get<std::string>(),
+                                format_bytes(number_at(gpu, "/memory_bytes"))));
+  }
+  if (options.json && job.world.is_root()) std::cout << serialize(gpus);
+}
+
+void run(const Plan& plan, const Job& job, const Placement& placement) {
+  // The workers inherit this thread's binding, and pin their own threads within it.
+  bind_this_thread(placement.topology.binding);
+  const std::string program = std::filesystem::read_symlink("/proc/self/exe");
+  Telemetry telemetry(job.world, placement, job.options);
+  run_burn(
+      plan, placement.topology.host,
+      [&](const Order& order) {
+        return std::vector<std::string>{program, "burn-worker", nlohmann::json(order).dump()};
+      },
+      job.world, job.console, telemetry, [&](const Json& part) { job.recorder.add(part); });
+}
+
+void work(const std::string& order) {
+  run_worker(nlohmann::json::parse(order).get<Order>(), std::cin, std::cout);
+}
+
+class BurnDriver final : public Driver {
+ public:
+  std::vector<Flag> flags() override {
+    BurnSettings& settings = request_.settings;
+    return {
+        {"time", &settings.time_s, "How long to burn", "SECONDS"},
+        {"memory", &memory_,
+         "Fill and check this much: 50%, 8GB, 8GiB (default: 90% of a GPU, 10% of a node)",
+         "AMOUNT"},
+        {"precision",
+         &precision_,
+         "The last three use tensor cores, and need a GPU",
+         "",
+         {"fp64", "fp32", "tf32", "fp16", "bf16"}},
+        {"n", &request_.n, "The matrices' order (default: to suit the memory)"},
+        {"hang-after", &settings.hang_after_s, "A device silent for this long has hung", "SECONDS"},
+        {.name = "inject-fault",
+         .target = &fault_,
+         .help = "Plant a fault on the first device, to see it found",
+         .choices = {fault_names.begin() + 1, fault_names.end()},
+         .bare_value = "bit"},
+        {"list", &list_, "List the GPUs that would be burned"}};
+  }
+
+  bool answer(const Job& job) override {
+    if (list_) list_gpus(job);
+    return list_;
+  }
+
+  Library read(const Job& job) override {
+    job.world.agree([&] {
+      if (memory_) request_.memory = MemoryAmount(*memory_);
+      request_.settings.precision = parse_precision(precision_);
+      request_.settings.fault = enum_named<Fault>(fault_names, fault_);
+      check_request(request_, find_backend(job.options.backend));
+    });
+    return Library::none;
+  }
+
+  std::vector<PlannedRun> plan(const Job& job, const Placement& placement) override {
+    const Communicator& world = job.world;
+    world.agree([&] { plan_ = make_plan(request_, placement, world.rank(), job.options.dry_run); });
+    const int devices = static_cast<int>(world.sum(static_cast<double>(plan_.units.size())));
+    return {{plan_label(plan_, placement, devices),
+             plan_text(plan_, placement, world.size(), devices),
+             plan_json(plan_, placement, world.size()), plan_.warnings,
+             [&] { run(plan_, job, placement); }}};
+  }
+
+  void report(const Job& job, const Json& record) override {
+    job.print_report(reports::burn_report(record));
+  }
+
+ private:
+  std::optional<std::string> memory_;
+  std::string precision_ = "fp32";
+  std::string fault_ = "none";
+  bool list_ = false;
+  Request request_;
+  Plan plan_;
+};
+
+DatasetRules dataset_rules() {
+  using enum ColumnRule::Cell;
+  return {.settings = {{"nodes", {{"precision", "problem/precision", text}}},
+                       {"grid", {{"n", "problem/n"}}}},
+          // Its memory follows what happens to be free.
+          .covered_parameters = {"memory_bytes", "hang_after_s"},
+          .results = {{"hosts", {{"findings", "findings", count}}}},
+          .size_is_of_a_rank = true};
 }
 
 }  // namespace
 
-void run_burn(const Plan& plan, const std::string& host, const WorkerCommand& command,
-              const Communicator& world, Console& console, Telemetry& telemetry,
-              const std::function<void(const Json&)>& record) {
-  console.phase("Checking the first products and filling the memory");
-  const Stopwatch setup;
-  std::vector<std::vector<std::string>> commands;
-  commands.reserve(plan.units.size());
-  for (const Unit& unit : plan.units) commands.push_back(command(unit.order));
-  std::unique_ptr<Supervisor> supervisor;
-  world.agree([&] {
-    supervisor = std::make_unique<Supervisor>(
-        commands, Patience{preparing_factor * plan.hang_after_s, plan.hang_after_s},
-        telemetry.most_samples());
-  });
-
-  Json judged;
-  std::set<std::string> reported;
-  const auto reach = [&](Stage stage) {
-    const bool is_there = supervisor->await(stage, tick_s);
-    if (is_there && stage == Stage::done) telemetry.stop();
-    judged = gather_results(plan, host, *supervisor, world, telemetry);
-    if (world.is_root()) {
-      record(judged);
-      for (const Json& device : judged["devices"]) {
-        const std::string fault = fault_text(device);
-        if (fault.empty() || !reported.insert(device_name(device)).second) continue;
-        console.warn(device_name(device) + ": " + fault);
-      }
-    }
-    return world.min(is_there ? 1 : 0) == 1;
-  };
-  while (!reach(Stage::ready)) continue;
-  const double setup_s = setup.elapsed_s();
-
-  console.phase("Burning");
-  telemetry.start();
-  supervisor->go();
-  const Stopwatch clock;
-  while (!reach(Stage::done)) {
-    if (world.is_root()) console.progress(clock.elapsed_s() / plan.time_s, live_text(judged));
-  }
-  if (!world.is_root()) return;
-  Json last = final_json(judged, plan.n, setup_s);
-  last["implementation"]["libraries"] = supervisor->outcomes().front().progress.libraries;
-  record(last);
+const Benchmark& benchmark() {
+  static const Benchmark burn = {
+      .name = "burn",
+      .help = "Burn in all GPUs, or the CPUs, with matrix products that are all checked",
+      .gpu_use = GpuUse::all,
+      .make_driver = make_driver<BurnDriver>,
+      .summary = summary_text,
+      .work = work,
+      .dataset = dataset_rules()};
+  return burn;
 }
 
 }  // namespace assay::burn

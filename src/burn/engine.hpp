@@ -6,7 +6,7 @@
 #include <string>
 
 #include "base/precision.hpp"
-#include "device/device.hpp"
+#include "device/part.hpp"
 
 namespace assay::burn {
 
@@ -61,12 +61,7 @@ class Engine {
   virtual void wait() = 0;
 };
 
-/// Throws EnvironmentError.
-std::unique_ptr<Engine> make_engine(Device& device, Precision precision, int n);
-std::unique_ptr<Engine> make_cpu_engine(Precision precision, int n);
+/// For operands of this precision and order.
+inline constexpr Part<Engine, Precision, int> make_engine{"burn_engine", Library::dense};
 
 }  // namespace assay::burn
-
-/// In the CUDA math module. The caller owns the result.
-extern "C" assay::burn::Engine* assay_burn_cuda_engine(assay::Device* gpu,
-                                                       assay::Precision precision, int n);

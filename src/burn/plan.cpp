@@ -13,6 +13,7 @@ namespace {
 constexpr int least_order = 64;
 /// A digest tells up to 2^31 words apart.
 constexpr int most_order = 32768;
+constexpr std::int64_t most_bytes = std::int64_t{1} << 60;
 
 bool needs_gpu(Precision precision) {
   return precision != Precision::fp64 && precision != Precision::fp32;
@@ -25,39 +26,42 @@ double bytes_for(const Plan& plan, int n, int products) {
 /// On a GPU, 12288 fills its last wave of tiles on an H100, and makes the checks small beside an
 /// FP16 product. On a CPU, each thread needs a few hundred columns.
 int choose_order(const Plan& plan, const Placement& placement) {
-  int n = placement.on_gpu ? 12288 : std::clamp(256 * placement.threads, 2048, 16384);
+  int n = placement.on_gpu() ? 12288 : std::clamp(256 * placement.threads, 2048, 16384);
   while (n > least_order && bytes_for(plan, n, 2) > plan.memory_bytes) {
     n = std::max(least_order, n * 3 / 4 / least_order * least_order);
   }
   return n;
 }
 
-void choose_memory(const MemoryAmount& amount, const Placement& placement, bool dry_run,
-                   Plan& plan) {
+/// A burn's size is the bytes that it fills.
+Sizes<std::int64_t> fill_sizes(const Placement& placement) {
   const MemoryShare& memory = placement.main_memory();
-  if (memory.total_bytes == 0 && amount.is_share()) {
-    throw EnvironmentError("there is no GPU to size the burn to: give --memory in GB");
-  }
-  plan.memory_bytes = amount.bytes(memory.total_bytes * memory.sharers) / memory.sharers;
-  // A GPU's free memory is known only to its worker. On a CPU, the BLAS needs some too.
-  const double fitting = placement.on_gpu ? memory.free_bytes : 0.9 * memory.free_bytes;
-  if (memory.total_bytes == 0 || plan.memory_bytes <= fitting) return;
-  if (amount.is_share()) {
-    plan.warnings.push_back(fmt::format("each rank fills {} instead of {}, to fit the free memory",
-                                        format_bytes(fitting), format_bytes(plan.memory_bytes)));
-    plan.memory_bytes = fitting;
-    return;
-  }
-  const std::string shortage = fmt::format(
-      "the burn needs {} on each {}, but {} leaves {}; --memory {:.0f}MB fits",
-      format_bytes(plan.memory_bytes), placement.on_gpu ? "GPU" : "rank", memory.limit,
-      format_bytes(memory.free_bytes), std::floor(0.85 * memory.free_bytes * memory.sharers / 1e6));
-  report_shortage(shortage, dry_run, plan.warnings);
+  return {
+      .need =
+          [&](std::int64_t bytes) { return MemoryNeed::of(static_cast<double>(bytes), placement); },
+      .filling =
+          [](double bytes) {
+            return std::llround(std::min(bytes, static_cast<double>(most_bytes)));
+          },
+      .largest =
+          [](const Sizes<std::int64_t>::Test& passes) { return largest_count(most_bytes, passes); },
+      .text = [](std::int64_t bytes) { return format_bytes(static_cast<double>(bytes)); },
+      .flags =
+          [&](std::int64_t /*bytes*/) {
+            return fmt::format("--memory {:.0f}MB",
+                               std::floor(0.85 * memory.free_bytes * memory.sharers / 1e6));
+          },
+      // A GPU's free memory is known only to its worker. On a CPU, the BLAS needs some too.
+      .usable = {.host = 0.9},
+      .words = {"the burn to: give --memory in GB", "", "each rank fills {size}",
+                placement.on_gpu() ? "the burn needs {bytes} on each GPU"
+                                   : "the burn needs {bytes} on each rank"}};
 }
 
 std::vector<Unit> make_units(const Plan& plan, const MemoryAmount& amount,
                              const Placement& placement) {
-  Order order{.precision = plan.precision,
+  Order order{.backend = placement.backend->name,
+              .precision = plan.precision,
               .n = plan.n,
               .time_s = plan.time_s,
               .memory_bytes = plan.memory_bytes,
@@ -65,7 +69,7 @@ std::vector<Unit> make_units(const Plan& plan, const MemoryAmount& amount,
               .threads = placement.threads,
               .cores = placement.cpus.cores,
               .cores_are_exclusive = placement.cpus.is_exclusive};
-  if (!placement.on_gpu) return {{placement.topology.cpu_model, std::nullopt, order}};
+  if (!placement.on_gpu()) return {{placement.topology.cpu_model, std::nullopt, order}};
   std::vector<Unit> units;
   for (const GpuInfo& gpu : placement.gpus) {
     order.gpu = gpu.index;
@@ -77,8 +81,8 @@ std::vector<Unit> make_units(const Plan& plan, const MemoryAmount& amount,
 
 }  // namespace
 
-void check_request(const Request& request, const std::string& backend) {
-  const Settings& settings = request.settings;
+void check_request(const Request& request, const Backend* named) {
+  const BurnSettings& settings = request.settings;
   if (!std::isfinite(settings.time_s) || settings.time_s < 0) {
     throw InputError(fmt::format("--time must be 0 or more seconds, not {}", settings.time_s));
   }
@@ -91,7 +95,7 @@ void check_request(const Request& request, const std::string& backend) {
     throw InputError(fmt::format("--n must be a multiple of 8 from {} to {}, not {}", least_order,
                                  most_order, n));
   }
-  if (needs_gpu(settings.precision) && backend == "cpu") {
+  if (needs_gpu(settings.precision) && named != nullptr && !named->has_gpus()) {
     throw InputError(fmt::format("--precision {} needs a GPU: a CPU burns in fp32 or fp64",
                                  format_of(settings.precision).name));
   }
@@ -99,13 +103,14 @@ void check_request(const Request& request, const std::string& backend) {
 
 Plan make_plan(const Request& request, const Placement& placement, int rank, bool dry_run) {
   Plan plan{request.settings};
-  if (needs_gpu(plan.precision) && !placement.on_gpu) {
+  if (needs_gpu(plan.precision) && !placement.on_gpu()) {
     throw EnvironmentError(fmt::format("--precision {} needs a GPU, but {}",
                                        format_of(plan.precision).name, placement.why_no_gpu));
   }
   const MemoryAmount amount =
-      request.memory.value_or(MemoryAmount(placement.on_gpu ? "90%" : "10%"));
-  choose_memory(amount, placement, dry_run, plan);
+      request.memory.value_or(MemoryAmount(placement.on_gpu() ? "90%" : "10%"));
+  plan.memory_bytes = static_cast<double>(
+      MemoryFit(placement, dry_run, plan.warnings).filling(fill_sizes(placement), amount));
   plan.n = request.n.value_or(choose_order(plan, placement));
   if (bytes_for(plan, plan.n, 1) > plan.memory_bytes) {
     throw InputError(fmt::format("--memory gives {}, but three matrices of order {} need {}",

@@ -6,11 +6,11 @@
 
 #include "base/units.hpp"
 #include "burn/protocol.hpp"
-#include "harness/placement.hpp"
+#include "harness/memory_fit.hpp"
 
 namespace assay::burn {
 
-struct Settings {
+struct BurnSettings {
   double time_s = 10;
   double hang_after_s = 60;
   Precision precision = Precision::fp32;
@@ -18,7 +18,7 @@ struct Settings {
 };
 
 struct Request {
-  Settings settings;
+  BurnSettings settings;
   std::optional<int> n;
   std::optional<MemoryAmount> memory;
 };
@@ -30,7 +30,7 @@ struct Unit {
   Order order;
 };
 
-struct Plan : Settings {
+struct Plan : BurnSettings {
   int n = 0;
   /// For the device that has least.
   double memory_bytes = 0;
@@ -38,8 +38,8 @@ struct Plan : Settings {
   std::vector<Unit> units;  ///< This rank's. All else is the same on all ranks.
 };
 
-/// What can be judged without the machine. Throws InputError.
-void check_request(const Request& request, const std::string& backend);
+/// What can be judged without the machine. `named` is null for `auto`. Throws InputError.
+void check_request(const Request& request, const Backend* named);
 
 /// Local. Throws InputError or EnvironmentError.
 Plan make_plan(const Request& request, const Placement& placement, int rank, bool dry_run);

@@ -20,7 +20,8 @@ constexpr std::array<const char*, 6> fault_names = {"none",    "bit",        "na
                                                     "operand", "repeatable", "idle"};
 
 struct Order {
-  int gpu = -1;  ///< Or -1 for the CPU.
+  std::string backend;
+  int gpu = 0;  ///< If the backend has GPUs.
   Precision precision = Precision::fp32;
   int n = 0;
   double time_s = 0;
@@ -31,8 +32,8 @@ struct Order {
   std::vector<std::vector<int>> cores;
   bool cores_are_exclusive = false;
 };
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Order, gpu, precision, n, time_s, memory_bytes, may_shrink,
-                                   fault, threads, cores, cores_are_exclusive)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Order, backend, gpu, precision, n, time_s, memory_bytes,
+                                   may_shrink, fault, threads, cores, cores_are_exclusive)
 
 /// From `done` on, the worker has ended.
 enum class Stage { preparing, ready, burning, done, unusable, died, hung };

@@ -51,8 +51,7 @@ Json plan_json(const Plan& plan, const Placement& placement, int ranks) {
       {"problem", {{"n", plan.n}, {"precision", precision}}},
       {"implementation", {{"kernels", "library"}}}};
   const double gpus = static_cast<double>(std::max(plan.units.size(), std::size_t{1}));
-  json.update(describe_plan(placement, ranks, placement.on_gpu ? 0 : plan.memory_bytes,
-                            gpus * plan.memory_bytes),
+  json.update(describe_plan(placement, ranks, MemoryNeed::of(gpus * plan.memory_bytes, placement)),
               true);
   return json;
 }

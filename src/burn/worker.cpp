@@ -6,11 +6,10 @@
 #include <csignal>
 #include <iostream>
 
+#include "backend/backend.hpp"
 #include "base/stopwatch.hpp"
 #include "base/units.hpp"
 #include "burn/furnace.hpp"
-#include "device/cpu/cpu_device.hpp"
-#include "device/gpu.hpp"
 #include "machine/cpus.hpp"
 #include "machine/limits.hpp"
 
@@ -22,7 +21,8 @@ constexpr double gpu_reserve_bytes = 300e6;
 
 class Worker {
  public:
-  Worker(const Order& order, std::ostream& out) : order_(order), out_(out) {}
+  Worker(const Order& order, std::ostream& out)
+      : order_(order), backend_(*find_backend(order.backend)), out_(out) {}
 
   void run(std::istream& in) {
     // Until the memory is allocated, a fault says nothing about the device's soundness.
@@ -45,9 +45,9 @@ class Worker {
 
  private:
   void open() {
-    const bool on_gpu = order_.gpu >= 0;
+    const bool on_gpu = backend_.has_gpus();
     if (!on_gpu) start_threads(order_.threads, {order_.cores, order_.cores_are_exclusive});
-    device_ = on_gpu ? cuda_driver().open(order_.gpu) : make_cpu_device();
+    device_ = backend_.open(order_.gpu);
     engine_ = make_engine(*device_, order_.precision, order_.n);
     const double bytes = on_gpu ? within_free_gpu_memory(order_.memory_bytes) : order_.memory_bytes;
     progress_.libraries = engine_->libraries();
@@ -63,7 +63,7 @@ class Worker {
 
   double within_free_gpu_memory(double bytes) const {
     const double free =
-        std::max(0.0, static_cast<double>(cuda_driver().free_bytes()) - gpu_reserve_bytes);
+        std::max(0.0, static_cast<double>(backend_.driver().free_bytes()) - gpu_reserve_bytes);
     const double least = order_.may_shrink ? need(1) : bytes;
     if (least <= free) return std::min(bytes, free);
     throw EnvironmentError(fmt::format("the burn needs {}, but only {} of the GPU's memory is free",
@@ -84,6 +84,7 @@ class Worker {
   }
 
   const Order& order_;
+  const Backend& backend_;
   std::ostream& out_;
   Progress progress_;
   Stopwatch since_report_;

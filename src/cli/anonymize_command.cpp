@@ -6,6 +6,7 @@
 
 #include "base/errors.hpp"
 #include "base/files.hpp"
+#include "base/parallel.hpp"
 #include "base/units.hpp"
 #include "cli/command.hpp"
 #include "dataset/files.hpp"
@@ -21,17 +22,31 @@ struct AnonymizeFlags {
   std::string output;
 };
 
+/// What the first reading keeps of a record, as all of a large dataset would not fit the memory.
+struct Survey {
+  std::size_t hash;
+  std::vector<std::string> hosts;
+};
+
 /// Only in a valid record is it known where private text can be.
-Json read_valid_record(const std::filesystem::path& file) {
+Survey survey(const std::filesystem::path& file) {
   const std::string text = read_file(file);
   if (const auto fault = record_fault(text)) throw InputError(file.string() + ": " + *fault);
-  return Json::parse(text);
+  return {std::hash<std::string>()(text), hosts_in(Json::parse(text))};
+}
+
+Json read_again(const std::filesystem::path& file, const Survey& first) {
+  const std::string text = read_file(file);
+  if (std::hash<std::string>()(text) == first.hash) return Json::parse(text);
+  throw EnvironmentError(fmt::format("'{}' has changed while it was read", file.string()));
 }
 
 ExitStatus anonymize(const AnonymizeFlags& flags) {
   const std::vector<std::filesystem::path> files = dataset::record_files(flags.paths);
+  std::vector<Survey> surveys(files.size());
+  for_each_in_parallel(files.size(), [&](std::size_t i) { surveys[i] = survey(files[i]); });
   Anonymizer anonymizer;
-  for (const auto& file : files) anonymizer.learn(read_valid_record(file));
+  for (const Survey& one : surveys) anonymizer.learn(one.hosts);
   const std::filesystem::path folder = flags.output;
   require_writable_folder(folder);
   for (const auto& entry : std::filesystem::directory_iterator(folder)) {
@@ -40,13 +55,13 @@ ExitStatus anonymize(const AnonymizeFlags& flags) {
           "'{}' has records already, whose aliases would be mixed up with these", flags.output));
     }
   }
-  int count = 0;
-  for (const auto& file : files) {
-    const Json record = anonymizer.anonymized(read_valid_record(file));
-    const auto name = fmt::format("{}_{:04}.json", record["benchmark"].get<std::string>(), ++count);
+  for_each_in_parallel(files.size(), [&](std::size_t i) {
+    const Json record = anonymizer.anonymized(read_again(files[i], surveys[i]));
+    const auto name = fmt::format("{}_{:04}.json", record["benchmark"].get<std::string>(), i + 1);
     replace_file(folder / name, serialize(record));
-  }
-  Console(stdout).say(fmt::format("Wrote {} to {}", counted(count, "record"), flags.output));
+  });
+  Console(stdout).say(
+      fmt::format("Wrote {} to {}", counted(std::ssize(files), "record"), flags.output));
   return ExitStatus::passed;
 }
 

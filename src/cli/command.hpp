@@ -4,11 +4,15 @@
 #include <string>
 #include <vector>
 
+#include "harness/benchmark.hpp"
+
 namespace CLI {  // NOLINT(readability-identifier-naming): CLI11's name.
 class App;
 }
 
 namespace assay::cli {
+
+using Arguments = std::vector<std::string>;
 
 /// A subcommand, added to the parser.
 struct Command {
@@ -19,13 +23,9 @@ struct Command {
   std::function<int(const std::vector<std::string>&)> run;
 };
 
-Command add_hpcg_command(CLI::App& app);
-Command add_hpl_command(CLI::App& app);
-Command add_hpl_mxp_command(CLI::App& app);
-Command add_stream_command(CLI::App& app);
-Command add_burn_command(CLI::App& app);
-/// Hidden: what `assay burn` starts for each device.
-Command add_burn_worker_command(CLI::App& app);
+Command add_benchmark_command(CLI::App& app, const Benchmark& benchmark);
+/// Hidden: what a benchmark with processes of its own starts.
+Command add_worker_command(CLI::App& app, const Benchmark& benchmark);
 Command add_info_command(CLI::App& app);
 Command add_validate_command(CLI::App& app);
 Command add_anonymize_command(CLI::App& app);

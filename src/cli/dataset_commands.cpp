@@ -57,10 +57,11 @@ void print(const dataset::Table& table, const Flags& flags) {
 bool run_export(const Flags& flags) {
   Dataset data = load_and_warn(flags.paths, flags);
   const bool is_whole = data.damaged.empty();
-  print(flags.scaling   ? scaling_table(data)
-        : flags.summary ? summary_table(data)
-                        : run_table(std::move(data)),
-        flags);
+  if (flags.scaling || flags.summary) {
+    print(flags.scaling ? scaling_table(data) : summary_table(data), flags);
+  } else {
+    print(run_table(std::move(data)), flags);
+  }
   return is_whole;
 }
 

@@ -4,11 +4,11 @@
 #include <iostream>
 #include <memory>
 
-#include "cli/signals.hpp"
 #include "cli/study_catalog.hpp"
 #include "comm/mpi_session.hpp"
 #include "harness/console.hpp"
 #include "harness/provenance.hpp"
+#include "harness/signals.hpp"
 #include "study/overview.hpp"
 #include "study/planning.hpp"
 #include "study/runner.hpp"

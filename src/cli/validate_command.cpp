@@ -6,6 +6,7 @@
 
 #include "base/errors.hpp"
 #include "base/files.hpp"
+#include "base/parallel.hpp"
 #include "base/units.hpp"
 #include "cli/command.hpp"
 #include "dataset/files.hpp"
@@ -29,9 +30,11 @@ ExitStatus validate(const std::vector<std::string>& paths) {
   const std::vector<fs::path> files = dataset::record_files(paths);
   Console console(stdout);
   int invalid = 0;
-  for (const fs::path& file : files) {
-    if (const auto fault = file_fault(file)) {
-      console.say(fmt::format("{}: {}", file.string(), *fault));
+  std::vector<std::optional<std::string>> faults(files.size());
+  for_each_in_parallel(files.size(), [&](std::size_t i) { faults[i] = file_fault(files[i]); });
+  for (std::size_t i = 0; i < files.size(); ++i) {
+    if (const std::optional<std::string>& fault = faults[i]) {
+      console.say(fmt::format("{}: {}", files[i].string(), *fault));
       ++invalid;
     }
   }

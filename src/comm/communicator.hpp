@@ -48,6 +48,11 @@ class Communicator {
   Spread spread(double value) const { return {min(value), sum(value) / size_, max(value)}; }
   double broadcast(double value) const;
   std::string broadcast(std::string text, int root = 0) const;
+  /// The text of the lowest rank that has one.
+  std::string first_text(const std::string& text) const {
+    const int first = first_with(!text.empty());
+    return first == size_ ? std::string() : broadcast(text, first);
+  }
   /// Joins all ranks' texts in rank order, two at a time along a tree. The root gets the result.
   using Join = std::function<std::string(const std::string&, const std::string&)>;
   std::string reduce(std::string text, const Join& join) const;

@@ -47,14 +47,14 @@ std::vector<int> counts_of(const Shares& shares) {
 }
 
 /// Some bytes of a message.
-struct Part {
+struct Portion {
   std::int64_t begin = 0;
   std::int64_t end = 0;
 };
 
-Part whole(const Shares& shares) { return {0, shares.starts.back() * shares.item_bytes}; }
+Portion whole(const Shares& shares) { return {0, shares.starts.back() * shares.item_bytes}; }
 
-Part share_of(const Shares& shares, int rank) {
+Portion share_of(const Shares& shares, int rank) {
   return {shares.starts[rank] * shares.item_bytes, shares.starts[rank + 1] * shares.item_bytes};
 }
 
@@ -64,7 +64,7 @@ class MpiChannel final : public Channel {
              Route route)
       : group_(std::move(group)),
         stream_(stream),
-        on_gpu_(!device.is_host()),
+        on_gpu_(!device.has_host_memory()),
         is_direct_(on_gpu_ && route == Route::direct),
         staging_(device, on_gpu_ ? most_bytes : 0, Memory::staging) {
     check_mpi(MPI_Op_create(keep_better, 1, &keep_better_));
@@ -76,8 +76,8 @@ class MpiChannel final : public Channel {
   void begin_broadcast(void* data, std::int64_t bytes, int root) override {
     const bool sends = group_.rank() == root;
     broadcast_data_ = data;
-    broadcast_arrival_ = sends ? Part{} : Part{0, bytes};
-    void* const message = to_mpi(data, sends ? Part{0, bytes} : Part{});
+    broadcast_arrival_ = sends ? Portion{} : Portion{0, bytes};
+    void* const message = to_mpi(data, sends ? Portion{0, bytes} : Portion{});
     const auto units = static_cast<int>(bytes / broadcast_unit_bytes);
     // Open MPI takes GPU memory in its blocking collectives only.
     check_mpi(is_direct_
@@ -103,8 +103,8 @@ class MpiChannel final : public Channel {
 
   void scatter(const Shares& shares, int root) override {
     const bool sends = group_.rank() == root;
-    const Part mine = share_of(shares, group_.rank());
-    std::byte* const message = to_mpi(shares.data, sends ? whole(shares) : Part{});
+    const Portion mine = share_of(shares, group_.rank());
+    std::byte* const message = to_mpi(shares.data, sends ? whole(shares) : Portion{});
     const std::vector<int> counts = counts_of(shares);
     const ItemType item(shares.item_bytes);
     check_mpi(MPI_Scatterv(message, counts.data(), shares.starts.data(), item.get(),
@@ -127,23 +127,23 @@ class MpiChannel final : public Channel {
 
   template <class T>
   void sum_as(MPI_Datatype type, T* values, int count) {
-    const Part all{0, count * std::int64_t{sizeof(T)}};
+    const Portion all{0, count * std::int64_t{sizeof(T)}};
     check_mpi(MPI_Allreduce(MPI_IN_PLACE, to_host(values, all), count, type, MPI_SUM, comm()));
     to_device(values, all);
   }
 
   /// Blocking: where MPI finds the message, with this part of it up to date.
-  std::byte* to_mpi(void* data, Part part) {
+  std::byte* to_mpi(void* data, Portion part) {
     if (!is_direct_) return to_host(data, part);
     stream_.synchronize();
     return static_cast<std::byte*>(data);
   }
 
-  void from_mpi(void* data, Part part) {
+  void from_mpi(void* data, Portion part) {
     if (!is_direct_) to_device(data, part);
   }
 
-  std::byte* to_host(void* data, Part part) {
+  std::byte* to_host(void* data, Portion part) {
     auto* const bytes = static_cast<std::byte*>(data);
     if (!on_gpu_) return bytes;
     if (part.end > part.begin) {
@@ -154,7 +154,7 @@ class MpiChannel final : public Channel {
     return staging_.data();
   }
 
-  void to_device(void* data, Part part) {
+  void to_device(void* data, Portion part) {
     if (!on_gpu_ || part.end == part.begin) return;
     stream_.copy(static_cast<std::byte*>(data) + part.begin, staging_.data() + part.begin,
                  part.end - part.begin);
@@ -169,7 +169,7 @@ class MpiChannel final : public Channel {
   ItemType broadcast_unit_{broadcast_unit_bytes};
   MPI_Request broadcast_ = MPI_REQUEST_NULL;
   void* broadcast_data_ = nullptr;
-  Part broadcast_arrival_;
+  Portion broadcast_arrival_;
 };
 
 /// A rank alone has everything already, and may have no MPI.

@@ -1,6 +1,5 @@
 #include "comm/mpi_session.hpp"
 
-#include <dlfcn.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -72,12 +71,6 @@ std::string mpi_library_version() {
   std::string text = buffer.data();
   std::replace(text.begin(), text.end(), '\t', ' ');
   return text.substr(0, text.find_first_of(",\n"));
-}
-
-bool mpi_takes_gpu_memory() {
-  // An extension of Open MPI and MPICH. The library in use decides, whichever was built against.
-  const auto query = reinterpret_cast<int (*)()>(::dlsym(RTLD_DEFAULT, "MPIX_Query_cuda_support"));
-  return query != nullptr && query() == 1;
 }
 
 }  // namespace assay

@@ -29,7 +29,4 @@ class MpiSession {
 /// Such as "Open MPI v4.1.4". Needs no session.
 std::string mpi_library_version();
 
-/// Local: whether MPI says that it is CUDA-aware. Needs a session of several ranks.
-bool mpi_takes_gpu_memory();
-
 }  // namespace assay

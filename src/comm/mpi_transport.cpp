@@ -111,7 +111,7 @@ class MpiTransport final : public Transport {
     int count = 0;
     for (const Swap& swap : swaps) count = std::max(count, swap.offset + swap.count);
     auto plain = std::make_unique<PlainExchange>(communicator(), std::move(swaps), traffic());
-    if (device_.is_host() || count == 0) return plain;
+    if (device_.has_host_memory() || count == 0) return plain;
     if (route_ == Route::direct) return std::make_unique<DirectExchange>(device_, std::move(plain));
     return std::make_unique<StagedExchange>(device_, std::move(plain), count);
   }
@@ -142,5 +142,10 @@ std::unique_ptr<Transport> make_mpi_transport(const Communicator& communicator, 
                                               Route route) {
   return std::make_unique<MpiTransport>(communicator, device, route);
 }
+
+const TransportKind host_mpi = {.name = "mpi",
+                                .make = [](const Communicator& communicator, Device& device) {
+                                  return make_mpi_transport(communicator, device, Route::staged);
+                                }};
 
 }  // namespace assay

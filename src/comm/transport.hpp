@@ -1,9 +1,8 @@
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <memory>
-#include <string_view>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -71,18 +70,21 @@ class Transport {
   Traffic traffic_;
 };
 
-enum class TransportKind {
-  mpi,       ///< On host memory. A GPU's data is staged through pinned buffers.
-  cuda_mpi,  ///< MPI is given GPU memory.
-  nccl,
+/// A way to move device memory between ranks. Its functions are local.
+struct TransportKind {
+  const char* name;
+  std::unique_ptr<Transport> (*make)(const Communicator&, Device&);
+  /// Throws EnvironmentError if it cannot serve a job of so many ranks here.
+  void (*require)(int ranks) = nullptr;
+  /// A library of its own, as messages name it, and its version. That may throw EnvironmentError.
+  const char* library = nullptr;
+  std::string (*version)() = nullptr;
+  bool serves_shared_gpus = true;
+  /// Of each GPU's memory, which plans must leave to it.
+  double reserve_bytes = 0;
 };
-inline constexpr std::array<std::string_view, 3> transport_names = {"mpi", "cuda-mpi", "nccl"};
-constexpr std::string_view name_of(TransportKind kind) {
-  return transport_names[static_cast<std::size_t>(kind)];
-}
 
-/// Local.
-std::unique_ptr<Transport> make_transport(TransportKind kind, const Communicator& communicator,
-                                          Device& device);
+/// MPI on host memory, which serves every backend. A GPU's data is staged through pinned buffers.
+extern const TransportKind host_mpi;
 
 }  // namespace assay

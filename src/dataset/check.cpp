@@ -8,7 +8,7 @@
 
 #include "base/errors.hpp"
 #include "dataset/outliers.hpp"
-#include "record/settings.hpp"
+#include "record/settings_file.hpp"
 
 namespace assay::dataset {
 namespace {
@@ -30,7 +30,7 @@ void require_sense(const Json& limit) {
   }
 }
 
-bool matches(const Run& run, const Json& where) {
+bool matches(const RecordedRun& run, const Json& where) {
   for (const auto& [column, wanted] : where.items()) {
     const Json& value = run[column];
     // A single value is a list of one. Tags are text, even if they look like numbers.
@@ -42,12 +42,12 @@ bool matches(const Run& run, const Json& where) {
   return true;
 }
 
-std::string subject_of(const Run& run) {
+std::string subject_of(const RecordedRun& run) {
   const std::string file = run["file"];
   return run.hosts.empty() ? file : fmt::format("{} ({})", exact_text(run["hosts"]), file);
 }
 
-Verdict judge(const Run& run, const Json& limit) {
+Verdict judge(const RecordedRun& run, const Json& limit) {
   std::string metric = metric_of(limit);
   double value = run[metric].is_number() ? run[metric].get<double>() : std::nan("");
   const std::string unit = metric == "score" ? fmt::format(" {}", exact_text(run["unit"])) : "";
@@ -76,7 +76,7 @@ void apply_limit(const Dataset& dataset, const Json& limit, const Names& hosts,
                  Verdicts& verdicts) {
   const std::size_t before = verdicts.size();
   std::set<std::string> untested(hosts.begin(), hosts.end());
-  for (const Run& run : dataset.runs) {
+  for (const RecordedRun& run : dataset.runs) {
     if (!run.has_passed() || !matches(run, limit["where"])) continue;
     verdicts.push_back(judge(run, limit));
     for (const std::string& host : run.hosts) untested.erase(host);
@@ -91,7 +91,7 @@ void apply_limit(const Dataset& dataset, const Json& limit, const Names& hosts,
 }  // namespace
 
 Json read_limits(const std::filesystem::path& file) {
-  const Settings settings(file, limits_schema_text());
+  const SettingsFile settings(file, limits_schema_text());
   for (std::size_t i = 0; i < settings.json()["limits"].size(); ++i) {
     const Json::json_pointer place = Json::json_pointer("/limits") / i;
     const Json& limit = settings.json()[place];
@@ -110,7 +110,7 @@ Verdicts check(const Dataset& dataset, const Json& limits) {
   for (const Damage& damage : dataset.damaged) {
     verdicts.push_back({"runs", damage.file, Verdict::Status::failed, damage.fault});
   }
-  for (const Run& run : dataset.runs) {
+  for (const RecordedRun& run : dataset.runs) {
     verdicts.push_back({"runs", subject_of(run), passed_if(run.has_passed()),
                         describe(run.results, {"status", "message"})});
   }

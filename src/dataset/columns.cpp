@@ -8,6 +8,7 @@
 #include <span>
 
 #include "base/errors.hpp"
+#include "harness/benchmark.hpp"
 
 namespace assay::dataset {
 namespace {
@@ -77,35 +78,19 @@ struct Column {
   Json (*read)(Node);
 };
 
-constexpr Column settings[] = {
+constexpr Column common_settings[] = {
     {"benchmark", "benchmark", text},
     {"study", "run/study", text},
     {"experiment", "run/experiment", text},
     {"design", "run/scaling", text},
     {"backend", "implementation/backend", text},
     {"kernels", "implementation/kernels", text},
-    {"smoother", "problem/smoother", text},
-    {"sweeps", "parameters/sweeps", number},
-    {"omega", "parameters/omega", number},
-    {"strict", "parameters/strict", flag},
-    {"precision", "problem/precision", text},
-    {"matrix", "problem/matrix", text},
-    {"max_iterations", "parameters/max_iterations", number},
     {"nodes", "decomposition/nodes", number},
     {"ranks", "decomposition/ranks", number},
     {"threads", "decomposition/threads_per_rank", number},
     {"gpus", "machine", gpu_count},
-    {"equations", "problem/equations", number},
-    {"local", "problem/local", shape},
-    {"global", "problem/global", shape},
-    {"n", "problem/n", number},
-    {"nb", "problem/nb", number},
     {"grid", "decomposition/grid", shape},
-    {"rank_order", "parameters/rank_order", text},
     {"duration_s", "parameters/time_s", number},
-    {"tests", "parameters/tests", text},
-    {"rounds", "parameters/rounds", number},
-    {"sweep", "parameters/sweep", flag},
     {"inject_fault", "parameters/inject_fault", flag},
     {"unverified", "status", true_if_unverified},
     {"cpu", "machine/hosts", cpu_models},
@@ -119,7 +104,7 @@ constexpr Column settings[] = {
     {"unit", "score/unit", text},
 };
 
-constexpr Column results[] = {
+constexpr Column common_results[] = {
     {"score", "score/value", number},
     {"status", "status", text},
     {"trial", "run/trial", number},
@@ -129,39 +114,7 @@ constexpr Column results[] = {
     {"setup_s", "timing/setup_s", number},
     {"optimization_s", "timing/optimization_s", number},
     {"wall_time_s", "run/wall_time_s", number},
-    {"raw_gflop_per_s", "rating/raw_gflop_per_s", number},
-    {"sets", "validation/sets", number},
-    {"cg_iterations", "validation/optimized_iterations", number},
-    {"ddot_s", "kernels/ddot/time_s", number},
-    {"waxpby_s", "kernels/waxpby/time_s", number},
-    {"spmv_s", "kernels/spmv/time_s", number},
-    {"mg_s", "kernels/mg/time_s", number},
-    {"spmv_gflop_per_s", "kernels/spmv/gflop_per_s", number},
-    {"mg_gflop_per_s", "kernels/mg/gflop_per_s", number},
-    {"moved_gbyte_per_s", "bandwidth/moved/gbyte_per_s", number},
-    {"share_of_triad", "bandwidth/moved/share_of_triad", number},
-    {"scaled_residual", "validation/scaled_residual", number},
-    {"panel_s", "kernels/panel/time_s", number},
-    {"swap_s", "kernels/swap/time_s", number},
-    {"broadcast_s", "kernels/broadcast/time_s", number},
-    {"trsm_s", "kernels/trsm/time_s", number},
-    {"update_s", "kernels/update/time_s", number},
-    {"solve_s", "kernels/solve/time_s", number},
-    {"gemm_gflop_per_s", "rating/gemm/gflop_per_s", number},
-    {"share_of_gemm", "rating/share_of_gemm", number},
-    {"lu_gflop_per_s", "rating/lu_gflop_per_s", number},
-    {"convert_s", "timing/convert_s", number},
-    {"refine_s", "timing/refine_s", number},
-    {"refine_iterations", "validation/iterations", number},
-    {"copy_gbyte_per_s", "kernels/copy/gbyte_per_s", number},
-    {"scale_gbyte_per_s", "kernels/scale/gbyte_per_s", number},
-    {"add_gbyte_per_s", "kernels/add/gbyte_per_s", number},
-    {"triad_gbyte_per_s", "kernels/triad/gbyte_per_s", number},
-    {"dot_gbyte_per_s", "kernels/dot/gbyte_per_s", number},
     {"compute_s", "communication/compute_s/mean", number},
-    {"halo_s", "communication/halo/exposed_s/mean", number},
-    {"all_reduce_s", "communication/all_reduce/exposed_s/mean", number},
-    {"lu_communication_s", "communication/exposed_s/mean", number},
     {"host_bytes", "memory/host_bytes", number},
     {"device_bytes", "memory/device_bytes", number},
     {"energy_j", "telemetry/energy_j", number},
@@ -170,7 +123,6 @@ constexpr Column results[] = {
     {"max_temperature_c", "telemetry/max_temperature_c", number},
     {"ecc_corrected", "telemetry/ecc_corrected", number},
     {"ecc_uncorrected", "telemetry/ecc_uncorrected", number},
-    {"findings", "findings", count},
     {"hosts", "machine/hosts", names},
     {"gpu_uuids", "machine/gpus", uuids},
     {"message", "run/message", first_line},
@@ -180,12 +132,46 @@ constexpr Column results[] = {
     {"id", "run/id", text},
 };
 
-/// Whether a parameter needs no column of its own. A burn's memory follows what happens to be free.
-bool is_covered(const std::string& parameter) {
-  static const std::set<std::string> covered = {"nx",    "ny",           "nz",          "time_s",
-                                                "fault", "memory_bytes", "hang_after_s"};
-  return covered.contains(parameter) ||
-         std::ranges::any_of(settings, [&](const Column& c) { return parameter == c.name; });
+Column column_of(const ColumnRule& rule) {
+  constexpr std::array readers = {number, text, flag, shape, count};
+  return {rule.name, rule.path, readers.at(static_cast<int>(rule.cell))};
+}
+
+/// The common columns, with each benchmark's own in their places.
+std::vector<Column> with_own(std::span<const Column> common,
+                             std::vector<ColumnGroup> DatasetRules::* groups) {
+  std::vector<Column> columns(common.begin(), common.end());
+  const auto find = [&](std::string_view name) {
+    return std::ranges::find(columns, name, &Column::name);
+  };
+  for (const Benchmark* benchmark : benchmarks()) {
+    for (const ColumnGroup& group : benchmark->dataset.*groups) {
+      for (const ColumnRule& rule : group.columns) {
+        if (find(rule.name) == columns.end()) columns.insert(find(group.before), column_of(rule));
+      }
+    }
+  }
+  return columns;
+}
+
+const std::vector<Column>& all_settings() {
+  static const std::vector<Column> columns = with_own(common_settings, &DatasetRules::settings);
+  return columns;
+}
+
+const std::vector<Column>& all_results() {
+  static const std::vector<Column> columns = with_own(common_results, &DatasetRules::results);
+  return columns;
+}
+
+/// Whether a parameter needs no column of its own.
+bool is_covered(const std::string& parameter, const Json& benchmark) {
+  if (parameter == "time_s" || parameter == "fault") return true;
+  if (std::ranges::count(all_settings(), parameter, &Column::name) > 0) return true;
+  return std::ranges::any_of(benchmarks(), [&](const Benchmark* known) {
+    return benchmark == known->name &&
+           std::ranges::count(known->dataset.covered_parameters, parameter) > 0;
+  });
 }
 
 Fields read_columns(Node record, std::span<const Column> columns) {
@@ -210,22 +196,22 @@ Names names_of(std::span<const Column> columns) {
 }  // namespace
 
 Fields settings_of(Node record) {
-  Fields fields = read_columns(record, settings);
+  Fields fields = read_columns(record, all_settings());
   for (const auto& [key, node] : record["run/tags"].members()) {
     put(fields, std::string(tag_prefix) + key, node.text());
   }
   for (const auto& [key, node] : record["parameters"].members()) {
-    if (is_covered(key)) continue;
+    if (is_covered(key, value_of(fields, "benchmark"))) continue;
     put(fields, std::string(parameter_prefix) + key,
         node.value().is_primitive() ? node.value() : Json(node.text()));
   }
   return fields;
 }
 
-Fields results_of(Node record) { return read_columns(record, results); }
+Fields results_of(Node record) { return read_columns(record, all_results()); }
 
-Names setting_columns() { return names_of(settings); }
-Names result_columns() { return names_of(results); }
+Names setting_columns() { return names_of(all_settings()); }
+Names result_columns() { return names_of(all_results()); }
 
 const Names& label_columns() {
   static const Names labels = {"study", "experiment", "design"};

@@ -5,21 +5,23 @@
 
 #include <algorithm>
 
+#include "backend/backend.hpp"
+
 namespace assay::dataset {
 namespace {
 
-using Groups = std::map<Fields, std::vector<const Run*>>;
+using Groups = std::map<Fields, std::vector<const RecordedRun*>>;
 
 /// All that can tell which configuration a run was meant for.
-Fields clues(const Run& run) {
+Fields clues(const RecordedRun& run) {
   Fields fields = run.settings;
   put(fields, "point", run["point"]);
   return fields;
 }
 
-void add_unfinished(const std::vector<const Run*>& unfinished, Groups& groups) {
-  std::map<Names, std::vector<const Run*>> by_known_clues;
-  for (const Run* run : unfinished) {
+void add_unfinished(const std::vector<const RecordedRun*>& unfinished, Groups& groups) {
+  std::map<Names, std::vector<const RecordedRun*>> by_known_clues;
+  for (const RecordedRun* run : unfinished) {
     Names known;
     for (const auto& [name, value] : clues(*run)) known.push_back(name);
     by_known_clues[known].push_back(run);
@@ -30,7 +32,7 @@ void add_unfinished(const std::vector<const Run*>& unfinished, Groups& groups) {
     for (auto& group : groups) {
       candidates[only(clues(*group.second.front()), known)].push_back(&group);
     }
-    for (const Run* run : runs) {
+    for (const RecordedRun* run : runs) {
       const auto& found = candidates[clues(*run)];
       (found.size() == 1 ? found.front()->second : alone[run->settings]).push_back(run);
     }
@@ -51,7 +53,8 @@ std::string id_of(const Fields& settings) {
 
 const char* Configuration::resource_name() const {
   if (number_of(settings, "gpus") > 0) return "gpus";
-  const bool has_threads = value_of(settings, "backend") != "cuda" && settings.contains("threads");
+  const bool has_threads =
+      !names_gpus(exact_text(value_of(settings, "backend"))) && settings.contains("threads");
   return has_threads ? "threads" : "ranks";
 }
 
@@ -62,7 +65,7 @@ double Configuration::resources() const {
 
 std::string Configuration::failures() const {
   std::map<std::string, int> counts;
-  for (const Run* run : runs) {
+  for (const RecordedRun* run : runs) {
     if (!run->counts()) ++counts[(*run)["status"]];
   }
   Names parts;
@@ -72,8 +75,8 @@ std::string Configuration::failures() const {
 
 std::vector<Configuration> configurations_of(const Dataset& dataset) {
   Groups groups;
-  std::vector<const Run*> unfinished;
-  for (const Run& run : dataset.runs) {
+  std::vector<const RecordedRun*> unfinished;
+  for (const RecordedRun& run : dataset.runs) {
     (run.has_finished() ? groups[run.settings] : unfinished).push_back(&run);
   }
   add_unfinished(unfinished, groups);
@@ -81,7 +84,7 @@ std::vector<Configuration> configurations_of(const Dataset& dataset) {
   std::vector<Configuration> all;
   for (const auto& [settings, runs] : groups) {
     Configuration& configuration = all.emplace_back(Configuration{id_of(settings), settings, runs});
-    for (const Run* run : runs) {
+    for (const RecordedRun* run : runs) {
       if (run->counts()) configuration.scores.push_back((*run)["score"]);
     }
   }

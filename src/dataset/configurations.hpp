@@ -10,7 +10,7 @@ struct Configuration {
   /// Made from the settings alone, so it is the same in any dataset.
   std::string id;
   Fields settings;
-  std::vector<const Run*> runs;
+  std::vector<const RecordedRun*> runs;
   /// Of the runs that count.
   std::vector<double> scores;
 

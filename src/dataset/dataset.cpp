@@ -19,14 +19,14 @@ void read_runs(const std::vector<std::string>& paths, Dataset& dataset) {
   for (const std::filesystem::path& path : record_files(paths)) {
     const std::string file = valid_text(path.string());
     try {
-      Run run = read_run(Document(read_file(path)).root());
+      RecordedRun run = read_run(Document(read_file(path)).root());
       const auto [entry, is_new] = run_of_id.try_emplace(run["id"], dataset.runs.size());
       if (is_new) {
         run.results["file"] = file;
         dataset.runs.push_back(std::move(run));
         continue;
       }
-      const Run& first = dataset.runs[entry->second];
+      const RecordedRun& first = dataset.runs[entry->second];
       if (run.settings != first.settings || run.results != without(first.results, {"file"})) {
         throw InputError(
             fmt::format("it differs from '{}', but has its run id", exact_text(first["file"])));
@@ -51,7 +51,7 @@ Dataset load(const std::vector<std::string>& paths, const Names& ignored) {
   read_runs(paths, dataset);
 
   std::set<std::string> added;
-  for (const Run& run : dataset.runs) {
+  for (const RecordedRun& run : dataset.runs) {
     for (const auto& [name, value] : run.settings) added.insert(name);
   }
   for (const std::string& name : dataset.settings) added.erase(name);
@@ -59,7 +59,7 @@ Dataset load(const std::vector<std::string>& paths, const Names& ignored) {
 
   for (const std::string& name : ignored) {
     if (std::erase(dataset.settings, name) != 0) dataset.results.push_back(name);
-    for (Run& run : dataset.runs) run.results.insert(run.settings.extract(name));
+    for (RecordedRun& run : dataset.runs) run.results.insert(run.settings.extract(name));
   }
   return dataset;
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "dataset/run.hpp"
+#include "dataset/recorded_run.hpp"
 
 namespace assay::dataset {
 
@@ -11,8 +11,8 @@ struct Damage {
 
 struct Dataset {
   /// In the order of their files, each run once.
-  std::vector<Run> runs;
-  /// The columns of Run::settings and Run::results.
+  std::vector<RecordedRun> runs;
+  /// The columns of RecordedRun::settings and RecordedRun::results.
   Names settings;
   Names results;
   std::vector<Damage> damaged;

@@ -21,7 +21,7 @@ std::string_view view(const rapidjson::Value& text) {
 
 /// RapidJSON 1.1 either rounds a number's last digits wrongly, or crashes on hundreds of them.
 struct Builder : rapidjson::Document {
-  // NOLINTNEXTLINE(readability-identifier-naming): RapidJSON's name.
+  // NOLINTNEXTLINE(readability-identifier-naming,bugprone-derived-*): RapidJSON's name.
   bool RawNumber(const char* text, rapidjson::SizeType length, bool /*copy*/) {
     std::int64_t whole = 0;
     const auto [end, error] = std::from_chars(text, text + length, whole);

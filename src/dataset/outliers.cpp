@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <set>
 
+#include "backend/backend.hpp"
 #include "base/statistics.hpp"
 
 namespace assay::dataset {
@@ -15,14 +16,14 @@ namespace {
 using Peers = std::map<std::string, std::vector<double>>;
 
 /// Nodes under test are often run and tagged one by one, and one with other software is a suspect.
-Fields work_of(const Run& run, const PartRate& part) {
+Fields work_of(const RecordedRun& run, const PartRate& part) {
   Fields work = without(without(run.settings, label_columns()),
                         {"version", "commit", "compiler", "libraries"});
   std::erase_if(work, [](const auto& field) { return field.first.starts_with(tag_prefix); });
   if (!part.model.empty()) {
     // A burn's devices work alone.
     work = without(work, {"cpu", "gpu", "gpus", "nodes", "ranks"});
-    work[run["backend"] == "cuda" ? "gpu" : "cpu"] = part.model;
+    work[names_gpus(exact_text(run["backend"])) ? "gpu" : "cpu"] = part.model;
   }
   return work;
 }
@@ -47,7 +48,7 @@ void judge(const Peers& peers, const std::string& work, const std::string& unit,
 
 Verdicts outlier_verdicts(const Dataset& dataset, double tolerance) {
   std::map<Json, std::map<Fields, Peers>> benchmarks;
-  for (const Run& run : dataset.runs) {
+  for (const RecordedRun& run : dataset.runs) {
     for (const PartRate& part : run.parts) {
       benchmarks[run["benchmark"]][work_of(run, part)][part.part].push_back(part.rate);
     }

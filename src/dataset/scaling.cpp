@@ -4,6 +4,8 @@
 #include <cmath>
 #include <tuple>
 
+#include "harness/benchmark.hpp"
+
 namespace assay::dataset {
 namespace {
 
@@ -19,14 +21,15 @@ double threads(const Configuration& c) { return std::fmax(setting(c, "threads"),
 double ranks_per_node(const Configuration& c) { return ranks(c) / nodes(c); }
 double resources(const Configuration& c) { return c.resources(); }
 
-bool is_dense(const Configuration& c) {
-  return exact_text(value_of(c.settings, "benchmark")).starts_with("hpl");
+const Benchmark& benchmark_of(const Configuration& c) {
+  return benchmark_named(c.settings.at("benchmark").get_ref<const std::string&>());
 }
 
-/// The size of the whole problem, in elements. STREAM's and a burn's n is that of a rank.
+/// The size of the whole problem, in elements.
 double size(const Configuration& c) {
-  if (is_dense(c)) return setting(c, "n") * setting(c, "n");
-  return c.settings.contains("equations") ? setting(c, "equations") : setting(c, "n") * ranks(c);
+  const DatasetRules& rules = benchmark_of(c).dataset;
+  return std::pow(setting(c, rules.size_column), rules.size_power) *
+         (rules.size_is_of_a_rank ? ranks(c) : 1);
 }
 
 struct Scaling {
@@ -56,15 +59,15 @@ bool applies(const Scaling& scaling, const Configuration& c) {
   if (!(scaling.share(c) > 0 && c.resources() > 0 && ranks(c) > 0)) return false;
   const Json& design = value_of(c.settings, "design");
   if (!design.is_null()) return design == scaling.name;
-  // Each device of a burn has products of its own: there is no whole to divide.
-  const bool is_burn = value_of(c.settings, "benchmark") == "burn";
-  return !scaling.is_by_design && !(is_burn && scaling.share == size);
+  const bool has_a_whole = benchmark_of(c).study.scale != nullptr;
+  return !scaling.is_by_design && (has_a_whole || scaling.share != size);
 }
 
 /// The groups whose shares are equal. A dense matrix's order cannot grow by exactly the root of the
 /// ranks, so its shares may be a tenth apart.
 std::vector<Points> by_share(Points points, const Scaling& scaling) {
-  const double slack = is_dense(*points.front()) && scaling.share != size ? 1.1 : 1;
+  const bool is_dense = benchmark_of(*points.front()).dataset.size_power > 1;
+  const double slack = is_dense && scaling.share != size ? 1.1 : 1;
   std::ranges::sort(points, {}, [&](const Configuration* c) { return scaling.share(*c); });
   std::vector<Points> groups;
   for (const Configuration* c : points) {
@@ -124,8 +127,8 @@ double Series::ideal_speedup(const Configuration& point) const {
 }
 
 std::vector<Series> series_of(const std::vector<Configuration>& configurations) {
-  const Names scale = {"nodes", "ranks",  "threads",   "gpus", "grid",
-                       "local", "global", "equations", "n"};
+  Names scale = {"nodes", "ranks", "threads", "gpus", "grid", "local", "global"};
+  for (const Benchmark* benchmark : benchmarks()) scale.push_back(benchmark->dataset.size_column);
   std::vector<Series> all;
   for (const Scaling& scaling : scalings) {
     std::map<Fields, Points> families;

@@ -59,7 +59,7 @@ Table empty_summary(const Dataset& dataset) {
 
 }  // namespace
 
-Table run_table(Dataset dataset) {
+Table run_table(Dataset&& dataset) {
   Table table{.columns = concatenated({{"configuration"}, dataset.settings, dataset.results}),
               .parts = {"benchmark", "study", "experiment"},
               .settings = dataset.settings,
@@ -68,8 +68,8 @@ Table run_table(Dataset dataset) {
   std::ranges::stable_partition(
       table.columns, [](const std::string& name) { return !name.starts_with(tag_prefix); });
   for (const Configuration& configuration : configurations_of(dataset)) {
-    for (const Run* member : configuration.runs) {
-      Run& run = dataset.runs[member - dataset.runs.data()];
+    for (const RecordedRun* member : configuration.runs) {
+      RecordedRun& run = dataset.runs[member - dataset.runs.data()];
       Fields& row = table.rows.emplace_back(std::move(run.settings));
       row.merge(run.results);
       row["configuration"] = configuration.id;

@@ -15,7 +15,7 @@ struct Table {
 };
 
 /// A row for each run.
-Table run_table(Dataset dataset);
+Table run_table(Dataset&& dataset);
 /// A row for each configuration.
 Table summary_table(const Dataset& dataset);
 /// A row for each point of each scaling series.

@@ -8,12 +8,12 @@
 
 namespace assay::dense {
 
-GemmShape gemm_shape(const Device& device, int threads, double most_values, int gpu_k) {
+GemmShape gemm_shape(bool on_gpu, int threads, double most_values, int gpu_k) {
   // Larger ones are no faster.
-  const double best_n = device.is_host() ? 3072 * std::sqrt(threads) : 16384;
+  const double best_n = on_gpu ? 16384 : 3072 * std::sqrt(threads);
   const int n =
       std::max(1, static_cast<int>(std::min(best_n, std::sqrt(most_values / 1.5))) / 128) * 128;
-  return {n, std::min(n / 4, device.is_host() ? 768 : gpu_k)};
+  return {n, std::min(n / 4, on_gpu ? gpu_k : 768)};
 }
 
 GemmRate time_gemm(Device& device, const Communicator& ranks, GemmShape shape, double time_s,

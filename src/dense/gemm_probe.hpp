@@ -20,7 +20,7 @@ struct GemmRate {
 };
 
 /// The fastest one with at most so many values in all. `gpu_k` is what keeps a GPU busy.
-GemmShape gemm_shape(const Device& device, int threads, double most_values, int gpu_k);
+GemmShape gemm_shape(bool on_gpu, int threads, double most_values, int gpu_k);
 
 /// Collective: repeats a product, queued on the main stream, for about `time_s`. All ranks must
 /// give the same shape and time.

@@ -23,28 +23,28 @@ double entry(std::int64_t n, std::int64_t i, std::int64_t j) {
   return entry_of(jump(1 + i + j * n)(seed));
 }
 
-Generator::Generator(Device& device, const Layout& layout, const Variant& variant)
+Generator::Generator(Device& device, const Distribution& distribution, const Variant& variant)
     : alpha_(variant.alpha), beta_(variant.beta) {
-  std::vector<Entries::Row> rows(layout.local_rows());
-  for (int i = 0; i < layout.local_rows(); ++i) {
-    const std::int64_t row = layout.rows.global(i);
+  std::vector<Entries::Row> rows(distribution.local_rows());
+  for (int i = 0; i < distribution.local_rows(); ++i) {
+    const std::int64_t row = distribution.rows.global(i);
     rows[i] = {jump(1 + row)(seed),
-               variant.diagonal.empty() ? entry(layout.n, row, row) : variant.diagonal[i],
+               variant.diagonal.empty() ? entry(distribution.n, row, row) : variant.diagonal[i],
                static_cast<int>(row)};
   }
-  std::vector<Entries::Column> columns(layout.local_columns());
-  for (int j = 0; j < layout.local_columns(); ++j) {
-    const std::int64_t column = layout.columns.global(j);
-    columns[j] = {jump(column * layout.n), static_cast<int>(column)};
+  std::vector<Entries::Column> columns(distribution.local_columns());
+  for (int j = 0; j < distribution.local_columns(); ++j) {
+    const std::int64_t column = distribution.columns.global(j);
+    columns[j] = {jump(column * distribution.n), static_cast<int>(column)};
   }
   rows_ = Buffer<Entries::Row>(device, rows);
   columns_ = Buffer<Entries::Column>(device, columns);
 }
 
-std::vector<double> right_side(const Layout& layout) {
-  std::vector<double> b(layout.local_rows());
-  for (int i = 0; i < layout.local_rows(); ++i)
-    b[i] = entry(layout.n, layout.rows.global(i), layout.n);
+std::vector<double> right_side(const Distribution& distribution) {
+  std::vector<double> b(distribution.local_rows());
+  for (int i = 0; i < distribution.local_rows(); ++i)
+    b[i] = entry(distribution.n, distribution.rows.global(i), distribution.n);
   return b;
 }
 

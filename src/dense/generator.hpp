@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "dense/layout.hpp"
+#include "dense/distribution.hpp"
 #include "device/buffer.hpp"
 
 // Netlib HPL's matrix: entry (i, j) comes from state 1 + i + j n of a linear congruential sequence
@@ -77,7 +77,7 @@ struct Entries {
 /// Holds what Entries points to.
 class Generator {
  public:
-  Generator(Device& device, const Layout& layout, const Variant& variant = {});
+  Generator(Device& device, const Distribution& distribution, const Variant& variant = {});
   Entries entries() const { return {rows_.data(), columns_.data(), alpha_, beta_}; }
 
  private:
@@ -88,6 +88,6 @@ class Generator {
 };
 
 /// This rank's rows of b, which is column n.
-std::vector<double> right_side(const Layout& layout);
+std::vector<double> right_side(const Distribution& distribution);
 
 }  // namespace assay::dense

@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "comm/communicator.hpp"
-#include "dense/layout.hpp"
+#include "dense/distribution.hpp"
 #include "dense/matrix.hpp"
 
 namespace assay::dense {
@@ -21,7 +21,7 @@ struct Grid {
   Communicator row;     ///< Its rank is the process column.
   Communicator column;  ///< Its rank is the process row.
 
-  Layout layout(std::int64_t n, std::int64_t nb) const {
+  Distribution distribution(std::int64_t n, std::int64_t nb) const {
     return {n, {nb, column.size(), column.rank()}, {nb, row.size(), row.rank()}};
   }
 };

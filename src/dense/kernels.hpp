@@ -5,9 +5,11 @@
 #include <memory>
 #include <string>
 
+#include <type_traits>
+#include "dense/distribution.hpp"
 #include "dense/generator.hpp"
-#include "dense/layout.hpp"
 #include "dense/matrix.hpp"
+#include "device/part.hpp"
 
 namespace assay::dense {
 
@@ -17,9 +19,9 @@ enum class Triangle { unit_lower, upper };
 /// The arithmetic of the dense solvers. All is local, and queued on the stream given at creation.
 /// Pointers are to device memory, and matrices may be empty.
 template <class T>
-class Kernels {
+class MatrixKernels {
  public:
-  virtual ~Kernels() = default;
+  virtual ~MatrixKernels() = default;
   virtual std::map<std::string, std::string> libraries() const = 0;
 
   virtual void generate(const Entries& entries, const Matrix<T>& a) = 0;
@@ -51,16 +53,10 @@ class Kernels {
 };
 
 template <class T>
-using KernelFactory = std::function<std::unique_ptr<Kernels<T>>(Device&, Stream&)>;
+using KernelFactory = std::function<std::unique_ptr<MatrixKernels<T>>(Device&, Stream&)>;
 
-/// The device's own kernels.
 template <class T>
-std::unique_ptr<Kernels<T>> make_kernels(Device& device, Stream& stream);
+inline constexpr Part<MatrixKernels<T>, Stream&> make_kernels{
+    std::is_same_v<T, double> ? "dense_fp64" : "dense_fp32", Library::dense};
 
 }  // namespace assay::dense
-
-/// The CUDA module's side of make_kernels().
-extern "C" assay::dense::Kernels<double>* assay_dense_cuda_fp64(assay::Device* device,
-                                                                assay::Stream* stream);
-extern "C" assay::dense::Kernels<float>* assay_dense_cuda_fp32(assay::Device* device,
-                                                               assay::Stream* stream);

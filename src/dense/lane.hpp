@@ -28,7 +28,7 @@ class Lane {
 
   Priority priority() const { return priority_; }
   Stream& stream() const { return *stream_; }
-  Kernels<T>& kernels() const { return *kernels_; }
+  MatrixKernels<T>& kernels() const { return *kernels_; }
 
   /// Charges what `work` queues to a phase.
   template <class Work>
@@ -46,7 +46,7 @@ class Lane {
  private:
   Priority priority_;
   std::unique_ptr<Stream> stream_;
-  std::unique_ptr<Kernels<T>> kernels_;
+  std::unique_ptr<MatrixKernels<T>> kernels_;
   std::unique_ptr<Timeline> timeline_;
 };
 

@@ -5,31 +5,32 @@
 namespace assay::dense {
 namespace {
 
-std::int64_t top_values(const Layout& layout, int columns) {
-  return std::int64_t{layout.width(0)} * columns;
+std::int64_t top_values(const Distribution& distribution, int columns) {
+  return std::int64_t{distribution.width(0)} * columns;
 }
 
 }  // namespace
 
 template <class T>
-Lu<T>::Lu(Device& device, Transport& transport, const Grid& grid, const Layout& layout,
+Lu<T>::Lu(Device& device, Transport& transport, const Grid& grid, const Distribution& distribution,
           const KernelFactory<T>& factory, const PivotingFactory& pivoting)
-    : layout_(layout),
-      a_(device, layout.local_rows(), layout.local_columns()),
-      u_(device, layout.width(0), layout.local_columns()),
-      x_(device, layout.local_columns()),
-      schedule_(device, transport, grid, layout, layout.local_columns(),
-                Panel<T>::most_bytes(layout), factory),
-      panels_{Panel<T>(device, layout, schedule_.panel_lane().kernels()),
-              Panel<T>(device, layout, schedule_.panel_lane().kernels())},
+    : distribution_(distribution),
+      a_(device, distribution.local_rows(), distribution.local_columns()),
+      u_(device, distribution.width(0), distribution.local_columns()),
+      x_(device, distribution.local_columns()),
+      schedule_(device, transport, grid, distribution, distribution.local_columns(),
+                Panel<T>::most_bytes(distribution), factory),
+      panels_{Panel<T>(device, distribution, schedule_.panel_lane().kernels()),
+              Panel<T>(device, distribution, schedule_.panel_lane().kernels())},
       factorizer_(device, transport, grid.column, schedule_.panel_lane(),
-                  pivoting(device, schedule_.panel_lane().stream()), layout,
+                  pivoting(device, schedule_.panel_lane().stream()), distribution,
                   schedule_.last_update()),
       panel_exchange_(device, transport, grid.column, schedule_.panel_lane(),
-                      top_values(layout, layout.width(0)), schedule_.last_update()),
+                      top_values(distribution, distribution.width(0)), schedule_.last_update()),
       row_exchange_(device, transport, grid.column, schedule_.row_lane(),
-                    top_values(layout, layout.local_columns()), schedule_.last_update()),
-      substitution_(device, transport, grid, layout, schedule_.update_lane(),
+                    top_values(distribution, distribution.local_columns()),
+                    schedule_.last_update()),
+      substitution_(device, transport, grid, distribution, schedule_.update_lane(),
                     schedule_.last_update()) {
   schedule_.panel_lane().kernels().fill(u_.view(), 0);
   schedule_.panel_lane().stream().synchronize();
@@ -37,7 +38,7 @@ Lu<T>::Lu(Device& device, Transport& transport, const Grid& grid, const Layout& 
 
 template <class T>
 LuBytes Lu<T>::bytes(std::int64_t n, std::int64_t nb, GridShape shape) {
-  const Layout first{n, {nb, shape[0], 0}, {nb, shape[1], 0}};
+  const Distribution first{n, {nb, shape[0], 0}, {nb, shape[1], 0}};
   const double width = first.width(0);
   const double row_bytes = static_cast<double>(padded(first.local_columns())) * sizeof(T);
   const auto panel_bytes = static_cast<double>(Panel<T>::most_bytes(first));
@@ -56,12 +57,12 @@ void Lu<T>::factor(const Observer& observer) {
 template <class T>
 void Lu<T>::factor_panel(std::int64_t step) {
   Panel<T>& panel = panel_of(step);
-  const int first_column = layout_.columns.local(panel.start());
+  const int first_column = distribution_.columns.local(panel.start());
   const Matrix<T> columns = system().column_range(first_column, first_column + panel.width());
-  Kernels<T>& kernels = schedule_.panel_lane().kernels();
+  MatrixKernels<T>& kernels = schedule_.panel_lane().kernels();
   kernels.copy(columns.row_range(panel.first_row(), columns.rows), panel.tall());
   factorizer_.factor(panel);
-  if (layout_.rows.owns(panel.start())) {
+  if (distribution_.rows.owns(panel.start())) {
     kernels.copy(panel.top(), columns.row_range(panel.first_row(), panel.first_lower_row()));
   }
   read_pivots(panel);
@@ -85,7 +86,7 @@ void Lu<T>::read_pivots(Panel<T>& panel) {
   std::vector<std::int64_t> pivots(panel.width());
   stream.copy(pivots.data(), panel.pivots(), pivots.size() * sizeof(std::int64_t));
   stream.synchronize();
-  panel.moves.set(plan_row_moves(layout_, panel.start(), pivots), stream);
+  panel.moves.set(plan_row_moves(distribution_, panel.start(), pivots), stream);
 }
 
 /// Swaps the rows, and makes U12 = inv(L11) A12.
@@ -102,7 +103,7 @@ void Lu<T>::prepare_rows(std::int64_t step, Columns columns) {
   });
   lane.timed(Phase::trsm, [&] {
     lane.kernels().solve_unit_lower(panel.top(), u);
-    if (layout_.rows.owns(panel.start())) lane.kernels().copy(u, a.row_range(0, u.rows));
+    if (distribution_.rows.owns(panel.start())) lane.kernels().copy(u, a.row_range(0, u.rows));
   });
 }
 
@@ -122,7 +123,8 @@ void Lu<T>::solve() {
     // [U b] [x; -1] = 0
     const Matrix<T> x = as_row(x_.data(), system().columns);
     lane.kernels().fill(x, 0);
-    lane.kernels().fill(x.column_range(layout_.columns.local(layout_.n), x.columns), -1);
+    lane.kernels().fill(x.column_range(distribution_.columns.local(distribution_.n), x.columns),
+                        -1);
     substitution_.solve(Triangle::upper, system(), x.data);
   });
   lane.stream().synchronize();

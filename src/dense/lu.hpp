@@ -21,10 +21,10 @@ class Lu final : private Steps<T> {
   using Observer = std::function<void(const RowMoves&, std::int64_t)>;
 
   /// Local.
-  Lu(Device& device, Transport& transport, const Grid& grid, const Layout& layout,
+  Lu(Device& device, Transport& transport, const Grid& grid, const Distribution& distribution,
      const KernelFactory<T>& factory = make_kernels<T>,
      const PivotingFactory& pivoting = make_pivoting);
-  /// The most that any rank of such a layout needs.
+  /// The most that any rank of such a grid needs.
   static LuBytes bytes(std::int64_t n, std::int64_t nb, GridShape shape);
 
   /// This rank's part. Writes to it must have finished before factor().
@@ -51,7 +51,7 @@ class Lu final : private Steps<T> {
   void multiply(Lane<T>& lane, std::int64_t step, Columns columns) override;
   void read_pivots(Panel<T>& panel);
 
-  Layout layout_;
+  Distribution distribution_;
   OwnedMatrix<T> a_;
   OwnedMatrix<T> u_;  ///< A step's block row of U, on every rank of a process column.
   Buffer<T> x_;

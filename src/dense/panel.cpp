@@ -3,8 +3,10 @@
 namespace assay::dense {
 
 template <class T>
-Panel<T>::Panel(Device& device, const Layout& layout, Kernels<T>& kernels)
-    : moves(device, layout.width(0)), layout_(layout), memory_(device, most_bytes(layout)) {
+Panel<T>::Panel(Device& device, const Distribution& distribution, MatrixKernels<T>& kernels)
+    : moves(device, distribution.width(0)),
+      distribution_(distribution),
+      memory_(device, most_bytes(distribution)) {
   // The padding travels too, and a CPU's pages should be mapped before the clock starts.
   constexpr int line = Channel::broadcast_unit_bytes / sizeof(T);
   const auto lines = static_cast<int>(memory_.size() / Channel::broadcast_unit_bytes);
@@ -12,10 +14,10 @@ Panel<T>::Panel(Device& device, const Layout& layout, Kernels<T>& kernels)
 }
 
 template <class T>
-typename Panel<T>::Offsets Panel<T>::offsets(const Layout& layout, std::int64_t step) {
+typename Panel<T>::Offsets Panel<T>::offsets(const Distribution& distribution, std::int64_t step) {
   constexpr std::int64_t value_bytes = sizeof(T);
-  const int width = layout.width(step);
-  const int rows = layout.local_rows() - layout.rows.local(layout.start(step));
+  const int width = distribution.width(step);
+  const int rows = distribution.local_rows() - distribution.rows.local(distribution.start(step));
   const std::int64_t top = padded(width) * std::int64_t{sizeof(std::int64_t)};
   const std::int64_t tall = top + width * padded(width) * value_bytes;
   return {top, tall, tall + width * padded(rows) * value_bytes};
@@ -24,13 +26,13 @@ typename Panel<T>::Offsets Panel<T>::offsets(const Layout& layout, std::int64_t 
 template <class T>
 PanelFactorizer<T>::PanelFactorizer(Device& device, Transport& transport,
                                     const Communicator& column, Lane<T>& lane,
-                                    std::unique_ptr<Pivoting<T>> pivoting, const Layout& layout,
-                                    Event& updated)
-    : rows_(layout.rows),
+                                    std::unique_ptr<Pivoting<T>> pivoting,
+                                    const Distribution& distribution, Event& updated)
+    : rows_(distribution.rows),
       kernels_(lane.kernels()),
       pivoting_(std::move(pivoting)),
-      link_(device, transport, column, lane.stream(), offer_bytes(layout.width(0)), updated),
-      offer_(device, offer_bytes(layout.width(0))) {}
+      link_(device, transport, column, lane.stream(), offer_bytes(distribution.width(0)), updated),
+      offer_(device, offer_bytes(distribution.width(0))) {}
 
 template <class T>
 void PanelFactorizer<T>::factor(const Panel<T>& panel) {

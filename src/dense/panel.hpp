@@ -9,32 +9,35 @@ namespace assay::dense {
 template <class T>
 class Panel {
  public:
-  Panel(Device& device, const Layout& layout, Kernels<T>& kernels);
+  Panel(Device& device, const Distribution& distribution, MatrixKernels<T>& kernels);
   /// Of the largest message, which is the first.
-  static std::int64_t most_bytes(const Layout& layout) { return offsets(layout, 0).end; }
+  static std::int64_t most_bytes(const Distribution& distribution) {
+    return offsets(distribution, 0).end;
+  }
 
   void move_to(std::int64_t step) { step_ = step; }
-  std::int64_t start() const { return layout_.start(step_); }
-  int width() const { return layout_.width(step_); }
-  int first_row() const { return layout_.rows.local(start()); }
+  std::int64_t start() const { return distribution_.start(step_); }
+  int width() const { return distribution_.width(step_); }
+  int first_row() const { return distribution_.rows.local(start()); }
   /// The local row after the top block.
-  int first_lower_row() const { return layout_.rows.local(start() + width()); }
+  int first_lower_row() const { return distribution_.rows.local(start() + width()); }
 
   std::int64_t* pivots() const { return reinterpret_cast<std::int64_t*>(memory_.data()); }
   /// The top block: L11 below the diagonal, and U11 from it on.
   Matrix<T> top() const {
-    return {at(offsets(layout_, step_).top), width(), width(), padded(width())};
+    return {at(offsets(distribution_, step_).top), width(), width(), padded(width())};
   }
   /// This rank's rows from first_row().
   Matrix<T> tall() const {
-    const int rows = layout_.local_rows() - first_row();
-    return {at(offsets(layout_, step_).tall), rows, width(), padded(rows), Order::column_major};
+    const int rows = distribution_.local_rows() - first_row();
+    return {at(offsets(distribution_, step_).tall), rows, width(), padded(rows),
+            Order::column_major};
   }
   /// L21
   Matrix<T> lower() const { return tall().row_range(first_lower_row() - first_row(), tall().rows); }
 
   void* message() const { return memory_.data(); }
-  std::int64_t message_bytes() const { return offsets(layout_, step_).end; }
+  std::int64_t message_bytes() const { return offsets(distribution_, step_).end; }
 
   DeviceMoves moves;
 
@@ -44,10 +47,10 @@ class Panel {
     std::int64_t tall;
     std::int64_t end;
   };
-  static Offsets offsets(const Layout& layout, std::int64_t step);
+  static Offsets offsets(const Distribution& distribution, std::int64_t step);
   T* at(std::int64_t offset) const { return reinterpret_cast<T*>(memory_.data() + offset); }
 
-  Layout layout_;
+  Distribution distribution_;
   std::int64_t step_ = 0;
   Buffer<std::byte> memory_;
 };
@@ -58,7 +61,8 @@ template <class T>
 class PanelFactorizer {
  public:
   PanelFactorizer(Device& device, Transport& transport, const Communicator& column, Lane<T>& lane,
-                  std::unique_ptr<Pivoting<T>> pivoting, const Layout& layout, Event& updated);
+                  std::unique_ptr<Pivoting<T>> pivoting, const Distribution& distribution,
+                  Event& updated);
 
   /// From the columns in tall(), makes pivots(), top() and the multipliers. Rows stay in place.
   void factor(const Panel<T>& panel);
@@ -70,7 +74,7 @@ class PanelFactorizer {
   void factor_leaf(const Leaf<T>& leaf);
 
   Axis rows_;
-  Kernels<T>& kernels_;
+  MatrixKernels<T>& kernels_;
   std::unique_ptr<Pivoting<T>> pivoting_;
   Link link_;
   Buffer<std::byte> offer_;

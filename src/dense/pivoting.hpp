@@ -4,8 +4,9 @@
 #include <memory>
 
 #include "comm/channel.hpp"
-#include "dense/layout.hpp"
+#include "dense/distribution.hpp"
 #include "dense/matrix.hpp"
+#include "device/part.hpp"
 
 namespace assay::dense {
 
@@ -62,11 +63,6 @@ class Pivoting {
 
 using PivotingFactory = std::function<std::unique_ptr<Pivoting<double>>(Device&, Stream&)>;
 
-/// The device's own.
-std::unique_ptr<Pivoting<double>> make_pivoting(Device& device, Stream& stream);
+inline constexpr Part<Pivoting<double>, Stream&> make_pivoting{"dense_pivoting", Library::dense};
 
 }  // namespace assay::dense
-
-/// The CUDA module's side of make_pivoting().
-extern "C" assay::dense::Pivoting<double>* assay_dense_cuda_pivoting(assay::Device* device,
-                                                                     assay::Stream* stream);

@@ -14,16 +14,17 @@ double infinity_norm(std::span<const double> values, const Communicator& ranks) 
   return ranks.max(norm);
 }
 
-Residual measure_residual(Device& device, Kernels<double>& kernels, const Grid& grid,
-                          const Layout& layout, const Entries& entries, const double* x) {
-  const int rows = layout.local_rows();
-  const int columns = layout.columns.local(layout.n);
+Residual measure_residual(Device& device, MatrixKernels<double>& kernels, const Grid& grid,
+                          const Distribution& distribution, const Entries& entries,
+                          const double* x) {
+  const int rows = distribution.local_rows();
+  const int columns = distribution.columns.local(distribution.n);
   const Buffer<double> on_device(device, std::int64_t{2} * rows);
   kernels.sum_generated(entries, rows, columns, x, on_device.data(), on_device.data() + rows);
   std::vector<double> sums = download(device, on_device.data(), on_device.size());
   grid.row.sum_in_place(sums);
 
-  const std::vector<double> b = right_side(layout);
+  const std::vector<double> b = right_side(distribution);
   for (int i = 0; i < rows; ++i) sums[i] -= b[i];
   return {infinity_norm(std::span(sums).last(rows), grid.all),
           infinity_norm(download(device, x, columns), grid.all), infinity_norm(b, grid.all),

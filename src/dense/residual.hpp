@@ -28,7 +28,8 @@ struct Residual {
 
 /// Collective and blocking: from A and b generated anew, and not stored. `x` is this rank's columns
 /// in device memory, and `kernels` are on the main stream.
-Residual measure_residual(Device& device, Kernels<double>& kernels, const Grid& grid,
-                          const Layout& layout, const Entries& entries, const double* x);
+Residual measure_residual(Device& device, MatrixKernels<double>& kernels, const Grid& grid,
+                          const Distribution& distribution, const Entries& entries,
+                          const double* x);
 
 }  // namespace assay::dense

@@ -49,7 +49,7 @@ class RowExchange {
   }
 
   int rank_;
-  Kernels<T>& kernels_;
+  MatrixKernels<T>& kernels_;
   Link link_;
   Buffer<T> scratch_;
 };

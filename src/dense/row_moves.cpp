@@ -40,18 +40,18 @@ void list_by_owner(std::vector<Trade> trades, const Axis& rows, int first_row,
 
 }  // namespace
 
-RowMoves plan_row_moves(const Layout& layout, std::int64_t start,
+RowMoves plan_row_moves(const Distribution& distribution, std::int64_t start,
                         const std::vector<std::int64_t>& pivots) {
   const int width = static_cast<int>(pivots.size());
   RowMoves moves;
-  moves.top_owner = layout.rows.owner(start);
+  moves.top_owner = distribution.rows.owner(start);
   Permutation row_at;
   Permutation place_of;
   for (int t = 0; t < width; ++t) {
     const std::int64_t here = start + t;
     // Faulty hardware may name any row, and must not send a copy out of bounds.
     const bool is_usable =
-        pivots[t] >= start && pivots[t] < layout.n && place_of[pivots[t]] >= here;
+        pivots[t] >= start && pivots[t] < distribution.n && place_of[pivots[t]] >= here;
     const std::int64_t there = is_usable ? place_of[pivots[t]] : here;
     moves.swaps.push_back(there);
     std::swap(row_at[here], row_at[there]);
@@ -65,10 +65,10 @@ RowMoves plan_row_moves(const Layout& layout, std::int64_t start,
     arrivals.push_back({row_at[start + t], t});
     if (place_of[start + t] >= start + width) departures.push_back({place_of[start + t], t});
   }
-  const int first_row = layout.rows.local(start);
-  list_by_owner(std::move(arrivals), layout.rows, first_row, moves.pivot_starts, moves.pivot_places,
-                moves.my_pivots);
-  list_by_owner(std::move(departures), layout.rows, first_row, moves.displaced_starts,
+  const int first_row = distribution.rows.local(start);
+  list_by_owner(std::move(arrivals), distribution.rows, first_row, moves.pivot_starts,
+                moves.pivot_places, moves.my_pivots);
+  list_by_owner(std::move(departures), distribution.rows, first_row, moves.displaced_starts,
                 moves.displaced, moves.my_vacancies);
   return moves;
 }

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "dense/layout.hpp"
+#include "dense/distribution.hpp"
 
 namespace assay::dense {
 
@@ -29,7 +29,7 @@ struct RowMoves {
 
 /// `pivots` are the global rows chosen for the panel that begins at `start`, as they lay before any
 /// swap. A column with no_pivot keeps the row that it has.
-RowMoves plan_row_moves(const Layout& layout, std::int64_t start,
+RowMoves plan_row_moves(const Distribution& distribution, std::int64_t start,
                         const std::vector<std::int64_t>& pivots);
 
 }  // namespace assay::dense

@@ -5,11 +5,13 @@
 namespace assay::dense {
 
 template <class T>
-Schedule<T>::Schedule(Device& device, Transport& transport, const Grid& grid, const Layout& layout,
-                      int columns, std::int64_t most_message_bytes, const KernelFactory<T>& factory)
-    : layout_(layout),
+Schedule<T>::Schedule(Device& device, Transport& transport, const Grid& grid,
+                      const Distribution& distribution, int columns,
+                      std::int64_t most_message_bytes, const KernelFactory<T>& factory)
+    : distribution_(distribution),
       columns_(columns),
-      is_host_(device.is_host()),
+      is_serial_(!device.works_in_background()),
+      // Priorities suffice: on an H100, reserving multiprocessors for the panel gains nothing.
       panel_lane_(device, Priority::highest, factory),
       row_lane_(device, Priority::high, factory),
       update_lane_(device, Priority::normal, factory),
@@ -23,10 +25,10 @@ template <class T>
 void Schedule<T>::run(Steps<T>& steps, const Observer& observer) {
   begin_panel(steps, 0);
   end_panel(steps, 0);
-  for (std::int64_t k = 0; k < layout_.steps(); ++k) {
-    const bool has_next = k + 1 < layout_.steps();
-    const Columns ahead{layout_.columns.local(layout_.start(k + 1)),
-                        layout_.columns.local(layout_.start(k + 2))};
+  for (std::int64_t k = 0; k < distribution_.steps(); ++k) {
+    const bool has_next = k + 1 < distribution_.steps();
+    const Columns ahead{distribution_.columns.local(distribution_.start(k + 1)),
+                        distribution_.columns.local(distribution_.start(k + 2))};
     const Columns rest{ahead.end, columns_};
 
     // The next panel's columns go first, so that it is factored and sent during the rest.
@@ -34,7 +36,7 @@ void Schedule<T>::run(Steps<T>& steps, const Observer& observer) {
     prepare_rows(steps, k, ahead);
     multiply(steps, panel_lane_, k, ahead);
     all_updated_->hold(panel_lane_.stream());  // The step before this used the next panel's memory.
-    if (is_host_) {
+    if (is_serial_) {
       if (has_next) begin_panel(steps, k + 1);
       update_on_host(steps, k, rest);
     } else {
@@ -42,7 +44,7 @@ void Schedule<T>::run(Steps<T>& steps, const Observer& observer) {
       if (has_next) begin_panel(steps, k + 1);
     }
     if (has_next) end_panel(steps, k + 1);
-    observer(k, layout_.start(is_host_ ? k + 1 : k));
+    observer(k, distribution_.start(is_serial_ ? k + 1 : k));
   }
   update_lane_.stream().synchronize();
 }
@@ -56,7 +58,7 @@ void Schedule<T>::begin_panel(Steps<T>& steps, std::int64_t step) {
   panel_lane_.timed(Phase::broadcast, [&] {
     broadcast_.use(owns_panel(step) ? 0 : message.bytes, [&](Channel& channel) {
       channel.begin_broadcast(message.data, message.bytes,
-                              layout_.columns.owner(layout_.start(step)));
+                              distribution_.columns.owner(distribution_.start(step)));
     });
   });
 }
@@ -80,7 +82,8 @@ void Schedule<T>::prepare_rows(Steps<T>& steps, std::int64_t step, Columns colum
 template <class T>
 void Schedule<T>::multiply(Steps<T>& steps, Lane<T>& lane, std::int64_t step, Columns columns) {
   lane.stream().wait_for(row_lane_.stream());
-  const bool has_rows = layout_.rows.local(layout_.start(step + 1)) < layout_.local_rows();
+  const bool has_rows =
+      distribution_.rows.local(distribution_.start(step + 1)) < distribution_.local_rows();
   if (!has_rows || columns.begin == columns.end) return;
   lane.timed(Phase::update, [&] { steps.multiply(lane, step, columns); });
 }
@@ -89,7 +92,7 @@ void Schedule<T>::multiply(Steps<T>& steps, Lane<T>& lane, std::int64_t step, Co
 template <class T>
 void Schedule<T>::update_on_host(Steps<T>& steps, std::int64_t step, Columns columns) {
   prepare_rows(steps, step, columns);
-  const int slice = std::max(layout_.width(step), (columns.end - columns.begin) / 8);
+  const int slice = std::max(distribution_.width(step), (columns.end - columns.begin) / 8);
   while (columns.begin < columns.end) {
     bool is_under_way = false;
     panel_lane_.timed(Phase::broadcast, [&] {
@@ -106,7 +109,7 @@ void Schedule<T>::update_on_host(Steps<T>& steps, std::int64_t step, Columns col
 template <class T>
 void Schedule<T>::update_on_gpu(Steps<T>& steps, std::int64_t step, Columns columns) {
   const int all = columns.end - columns.begin;
-  const int nb = layout_.width(0);
+  const int nb = distribution_.width(0);
   const int split =
       split_ - columns.begin > all / 4 ? split_ : columns.end - all / 4 - (all - all / 4) % nb;
   const auto update = [&](Columns part, Event& done) {

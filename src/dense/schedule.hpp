@@ -62,7 +62,7 @@ class Schedule {
   using Observer = std::function<void(std::int64_t, std::int64_t)>;
 
   /// Local. `columns` are this rank's.
-  Schedule(Device& device, Transport& transport, const Grid& grid, const Layout& layout,
+  Schedule(Device& device, Transport& transport, const Grid& grid, const Distribution& distribution,
            int columns, std::int64_t most_message_bytes, const KernelFactory<T>& factory);
 
   Lane<T>& panel_lane() { return panel_lane_; }
@@ -77,7 +77,9 @@ class Schedule {
   LuProfile take_profile();
 
  private:
-  bool owns_panel(std::int64_t step) const { return layout_.columns.owns(layout_.start(step)); }
+  bool owns_panel(std::int64_t step) const {
+    return distribution_.columns.owns(distribution_.start(step));
+  }
 
   void begin_panel(Steps<T>& steps, std::int64_t step);
   void end_panel(Steps<T>& steps, std::int64_t step);
@@ -86,9 +88,9 @@ class Schedule {
   void update_on_host(Steps<T>& steps, std::int64_t step, Columns columns);
   void update_on_gpu(Steps<T>& steps, std::int64_t step, Columns columns);
 
-  Layout layout_;
+  Distribution distribution_;
   int columns_;
-  bool is_host_;
+  bool is_serial_;
   Lane<T> panel_lane_;
   Lane<T> row_lane_;
   Lane<T> update_lane_;

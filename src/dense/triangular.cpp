@@ -4,27 +4,29 @@ namespace assay::dense {
 
 template <class T>
 Substitution<T>::Substitution(Device& device, Transport& transport, const Grid& grid,
-                              const Layout& layout, Lane<T>& lane, Event& updated)
-    : layout_(layout),
+                              const Distribution& distribution, Lane<T>& lane, Event& updated)
+    : distribution_(distribution),
       kernels_(lane.kernels()),
-      block_(device, std::vector<T>(padded(layout.width(0)))),
-      across_(device, transport, grid.row, lane.stream(), block_bytes(layout.width(0)), updated),
-      down_(device, transport, grid.column, lane.stream(), block_bytes(layout.width(0)), updated) {}
+      block_(device, std::vector<T>(padded(distribution.width(0)))),
+      across_(device, transport, grid.row, lane.stream(), block_bytes(distribution.width(0)),
+              updated),
+      down_(device, transport, grid.column, lane.stream(), block_bytes(distribution.width(0)),
+            updated) {}
 
 template <class T>
 void Substitution<T>::solve(Triangle triangle, const Matrix<T>& a, T* x) {
   const bool is_upper = triangle == Triangle::upper;
-  for (std::int64_t turn = 0; turn < layout_.steps(); ++turn) {
-    const std::int64_t k = is_upper ? layout_.steps() - 1 - turn : turn;
-    const std::int64_t start = layout_.start(k);
-    const int width = layout_.width(k);
-    const int begin = layout_.columns.local(start);
-    const int end = layout_.columns.local(start + width);
-    const bool has_columns = layout_.columns.owns(start);
+  for (std::int64_t turn = 0; turn < distribution_.steps(); ++turn) {
+    const std::int64_t k = is_upper ? distribution_.steps() - 1 - turn : turn;
+    const std::int64_t start = distribution_.start(k);
+    const int width = distribution_.width(k);
+    const int begin = distribution_.columns.local(start);
+    const int end = distribution_.columns.local(start + width);
+    const bool has_columns = distribution_.columns.owns(start);
     const Matrix<T> block = as_row(block_.data(), width);
     const std::int64_t bytes = block_bytes(width);
-    if (layout_.rows.owns(start)) {
-      const Matrix<T> rows = a.block(layout_.rows.local(start), 0, width, a.columns);
+    if (distribution_.rows.owns(start)) {
+      const Matrix<T> rows = a.block(distribution_.rows.local(start), 0, width, a.columns);
       if (has_columns) {
         kernels_.copy(as_row(x + begin, width), block);
       } else {
@@ -37,8 +39,8 @@ void Substitution<T>::solve(Triangle triangle, const Matrix<T>& a, T* x) {
       if (has_columns) kernels_.solve(triangle, rows.column_range(begin, end), block.data);
     }
     if (!has_columns) continue;
-    down_.use(layout_.rows.owns(start) ? 0 : bytes, [&](Channel& channel) {
-      channel.broadcast(block.data, bytes, layout_.rows.owner(start));
+    down_.use(distribution_.rows.owns(start) ? 0 : bytes, [&](Channel& channel) {
+      channel.broadcast(block.data, bytes, distribution_.rows.owner(start));
     });
     kernels_.copy(block, as_row(x + begin, width));
   }

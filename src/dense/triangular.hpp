@@ -10,8 +10,8 @@ template <class T>
 class Substitution {
  public:
   /// Local.
-  Substitution(Device& device, Transport& transport, const Grid& grid, const Layout& layout,
-               Lane<T>& lane, Event& updated);
+  Substitution(Device& device, Transport& transport, const Grid& grid,
+               const Distribution& distribution, Lane<T>& lane, Event& updated);
 
   /// Collective and queued: x = inv(triangle of A) x. `x` has a value for each local column, and a
   /// block of it is read only on the rank with that diagonal block. If `a` has b's column, that
@@ -22,8 +22,8 @@ class Substitution {
  private:
   static std::int64_t block_bytes(int width) { return padded(width) * std::int64_t{sizeof(T)}; }
 
-  Layout layout_;
-  Kernels<T>& kernels_;
+  Distribution distribution_;
+  MatrixKernels<T>& kernels_;
   Buffer<T> block_;
   Link across_;
   Link down_;

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <functional>
 #include <memory>
+#include <string>
 #include <vector>
 
 namespace assay {
@@ -51,13 +52,18 @@ enum class Memory {
 /// Whose kernels go first when several streams have some.
 enum class Priority { normal, high, highest };
 
+/// What kernels may call beside their backend's driver.
+enum class Library { none, dense, sparse, solver };
+
 /// One rank's processor: its CPU threads, or a GPU. Every method is local.
 class Device {
  public:
   virtual ~Device() = default;
 
   /// Whether the host, and so MPI, can read device memory.
-  virtual bool is_host() const = 0;
+  virtual bool has_host_memory() const = 0;
+  /// Whether work may still be under way when the call that queued it returns.
+  virtual bool works_in_background() const = 0;
   /// Where kernels run unless they were given another stream.
   virtual Stream& stream() = 0;
   /// For copies that overlap the kernels.
@@ -67,7 +73,12 @@ class Device {
   virtual std::unique_ptr<Timeline> make_timeline(Stream& stream, int slots) = 0;
   /// Returns a function that queues what `work` queues on the main stream, at less cost.
   /// `work` must not block, and must queue the same every time.
-  virtual std::function<void()> capture(std::function<void()> work) = 0;
+  virtual std::function<void()> capture(std::function<void()> work) { return work; }
+  /// What the record calls that. Empty if it gains nothing here.
+  virtual std::string capture_technique() const { return {}; }
+
+  /// How the backend that opened this device finds the factory of a Part.
+  std::function<const void*(const char* name, Library)> find_part;
 
   /// Uninitialised and, on the CPU, untouched memory. Throws EnvironmentError.
   void* allocate(std::size_t bytes, Memory memory) {

@@ -58,7 +58,7 @@ double read_threshold(DatReader& reader) {
   return values.front();
 }
 
-/// Reading these also keeps a file of another layout, such as rocHPL-MxP's, from being misread.
+/// Reading these also keeps a file of another format, such as rocHPL-MxP's, from being misread.
 std::string read_variant(DatReader& reader) {
   const auto first = [&](const char* name) { return read_list(reader, name, 0).front(); };
   const auto letter = [](std::int64_t kind) { return kind == 0 ? 'L' : kind == 1 ? 'C' : 'R'; };

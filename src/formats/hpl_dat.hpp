@@ -23,7 +23,7 @@ struct HplDat {
   std::string variant = "10R2R1";
 };
 
-/// Netlib's layout, up to the look-ahead depths; the lines after them have no effect here.
+/// Netlib's format, up to the look-ahead depths; the lines after them have no effect here.
 /// Throws an InputError that names the file and the line.
 HplDat parse_hpl_dat(const std::string& text, const std::string& file_name);
 

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "device/gpu.hpp"
+#include "backend/gpu.hpp"
 
 namespace assay {
 

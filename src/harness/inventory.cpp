@@ -5,10 +5,9 @@
 
 #include <cmath>
 
+#include "backend/cpu/blas.hpp"
+#include "backend/cpu/cpu_device.hpp"
 #include "base/units.hpp"
-#include "comm/nccl_transport.hpp"
-#include "device/cpu/blas.hpp"
-#include "device/cpu/cpu_device.hpp"
 #include "harness/gpu_choice.hpp"
 #include "harness/provenance.hpp"
 #include "harness/summary.hpp"
@@ -19,7 +18,7 @@ namespace {
 
 /// Runs a step that this machine may not allow, and notes why it does not.
 template <class Step>
-void attempt(Json& inventory, const char* name, Step step) {
+void attempt(Json& inventory, const std::string& name, Step step) {
   try {
     step();
   } catch (const EnvironmentError& error) {
@@ -29,25 +28,35 @@ void attempt(Json& inventory, const char* name, Step step) {
 
 Json bytes_or_null(double bytes) { return std::isinf(bytes) ? Json() : Json(std::llround(bytes)); }
 
-void add_gpus(Json& inventory, const std::string& host) {
+void add_gpus(Json& inventory, const Backend& backend, const std::string& host) {
   Json& build = inventory["build"];
-  build["cuda"] = cuda_driver().built_for();
-  for (const GpuInfo& gpu : usable_gpus(cuda_driver(), {})) {
+  build[backend.name] = backend.driver().built_for();
+  bool has_sensor = false;
+  for (const GpuInfo& gpu : usable_gpus(backend.driver(), {})) {
     Json entry = describe_gpu(gpu, host);
-    if (const auto sensor = open_gpu_sensor(gpu.uuid)) {
+    if (const auto sensor = backend.open_sensor != nullptr ? backend.open_sensor(gpu) : nullptr) {
       entry["driver_release"] = sensor->info().driver;
       entry["power_limit_w"] = sensor->info().power_limit_w;
       entry["temperature_c"] = sensor->read().gauges[gauge::temperature];
-      if (build["telemetry"].empty()) build["telemetry"].push_back("nvml");
+      has_sensor = true;
     }
+    entry["backend"] = backend.name;
     inventory["gpus"].push_back(entry);
   }
-  build["backends"].push_back("cuda");
+  if (has_sensor) build["telemetry"].push_back(backend.sensor_name);
 }
 
-void add_nccl(Json& build) {
-  build["libraries"]["nccl"] = nccl_version();
-  build["transports"].push_back("nccl");
+void add_backend(Json& inventory, const Backend& backend, const std::string& host) {
+  if (backend.has_gpus()) add_gpus(inventory, backend, host);
+  inventory["build"]["backends"].push_back(backend.name);
+  for (const TransportKind* kind : backend.transports) {
+    // Without a library of its own, only a job can tell whether it works.
+    if (kind->version == nullptr) continue;
+    attempt(inventory, kind->name, [&] {
+      inventory["build"]["libraries"][kind->name] = kind->version();
+      inventory["build"]["transports"].push_back(kind->name);
+    });
+  }
 }
 
 std::string text_at(const Json& json, const char* key) {
@@ -99,8 +108,8 @@ std::string gpu_text(const Json& gpu) {
                               bytes_at(gpu, "/memory_bytes"), bytes_at(gpu, "/cache_bytes"),
                               text_at(gpu, "compute_capability")));
   text += titled_line("", text_at(gpu, "uuid") + " at " + text_at(gpu, "pci_address"));
-  text += titled_line("", fmt::format("driver {}, for CUDA up to {}",
-                                      text_at(gpu, "driver_release"), text_at(gpu, "driver")));
+  text += titled_line("", fmt::format("driver {}, for {} up to {}", text_at(gpu, "driver_release"),
+                                      find_backend(gpu["backend"])->title, text_at(gpu, "driver")));
   if (const double limit_w = number_at(gpu, "/power_limit_w"); !std::isnan(limit_w)) {
     text += fmt::format("; power limit {:.0f} W", limit_w);
   }
@@ -119,10 +128,12 @@ Json take_inventory() {
                           {"memory_bytes", node.memory_bytes}});
   }
   Json build = describe_build();
-  build.update({{"simd", simd_target()},
-                {"cuda", nullptr},
-                {"backends", Json::array({"cpu"})},
-                {"transports", Json::array({"mpi"})},
+  build["simd"] = simd_target();
+  for (const Backend* backend : backends()) {
+    if (backend->has_gpus()) build[backend->name] = nullptr;
+  }
+  build.update({{"backends", Json::array()},
+                {"transports", Json::array({host_mpi.name})},
                 {"telemetry", Json::array()}});
   Json inventory = {{"host", describe_host(topology, limits)},
                     {"numa_nodes", numa_nodes},
@@ -135,8 +146,9 @@ Json take_inventory() {
                     {"gpus", Json::array()},
                     {"build", build},
                     {"unavailable", Json::object()}};
-  attempt(inventory, "cuda", [&] { add_gpus(inventory, topology.host); });
-  if (!inventory["gpus"].empty()) attempt(inventory, "nccl", [&] { add_nccl(inventory["build"]); });
+  for (const Backend* backend : backends()) {
+    attempt(inventory, backend->name, [&] { add_backend(inventory, *backend, topology.host); });
+  }
   attempt(inventory, "blas", [&] { inventory["build"]["libraries"].update(blas().libraries()); });
   if (!open_cpu_sensors().empty()) inventory["build"]["telemetry"].push_back("rapl");
   return inventory;
@@ -152,7 +164,10 @@ std::string inventory_text(const Json& inventory) {
                       text_at(build, "commit"), text_at(build, "compiler"));
   text += titled_line("backends", joined(build["backends"]));
   text += titled_line("SIMD", text_at(build, "simd"));
-  if (!build["cuda"].is_null()) text += titled_line("CUDA", text_at(build, "cuda"));
+  for (const Backend* backend : backends()) {
+    const Json built_for = build.value(backend->name, Json());
+    if (!built_for.is_null()) text += titled_line(backend->title, built_for);
+  }
   text += titled_line("MPI", text_at(libraries, "mpi"));
   text += titled_line("transport", joined(build["transports"]));
   text += titled_line("BLAS", fmt::format("{}; kernel {}", text_at(libraries, "blas"),

@@ -15,13 +15,11 @@ struct RunOptions {
   std::optional<int> threads;
   std::string transport = "auto";
   std::string output = "assay-results";
-  /// Set by a study: the record goes to this path with ".begun" added as the run begins, and with
-  /// ".ended" in place of the output folder.
-  std::string handover;
+  std::string handover;           ///< Set by a study: see record/handover.hpp.
   std::vector<std::string> tags;  ///< Each KEY=VALUE.
   Affinity affinity;
   /// Set by a drop-in program: "reference" or "nvidia", whose report takes standard output.
-  std::string layout;
+  std::string report_style;
   std::vector<std::string> notices;  ///< Its warnings.
   bool no_telemetry = false;
   bool json = false;

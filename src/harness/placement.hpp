@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "comm/transport.hpp"
-#include "device/gpu.hpp"
+#include "backend/backend.hpp"
+#include "harness/benchmark.hpp"
 #include "harness/options.hpp"
 #include "machine/cpus.hpp"
 #include "machine/limits.hpp"
@@ -22,21 +22,27 @@ struct MemoryShare {
   double cache_bytes = 0;      ///< The most last-level cache that any rank has.
   std::string limit;           ///< What sets free_bytes, for messages.
   int sharers = 1;             ///< The most ranks on one host or GPU.
+
+  /// Collective: from this rank's own figures to the common ones.
+  MemoryShare agreed(const Communicator& ranks) const;
 };
 
 /// Where a rank runs.
 struct Placement {
-  bool on_gpu = false;
+  /// If the ranks have different backends, their names joined by "+". Otherwise empty.
+  std::string mix;
   std::string why_no_gpu;  ///< Set if a GPU was looked for in vain.
-  TransportKind transport = TransportKind::mpi;
+  const TransportKind* transport = &host_mpi;
   int nodes = 1;
   int threads = 1;
   MemoryShare host_memory;
-  MemoryShare gpu_memory;  ///< All zero without a GPU.
+  MemoryShare gpu_memory;  ///< Of the ranks that have a GPU, and all zero on the others.
   std::vector<std::string> warnings;
 
   // These differ between ranks.
+  const Backend* backend = &host_backend();
   bool is_first_on_node = true;
+  bool is_beside_cpu_ranks = false;  ///< Whether any rank of its node runs on the cores.
   Topology topology;
   HostLimits limits;
   CpuShare cpus;
@@ -45,22 +51,23 @@ struct Placement {
   bool is_first_on_gpu = true;
   std::unique_ptr<Device> device;  ///< Null in a dry run, and with GpuUse::all.
 
-  const char* backend() const { return on_gpu ? "cuda" : "cpu"; }
+  bool on_gpu() const { return backend->has_gpus(); }
+  /// Of the whole job.
+  const std::string& backend_name() const { return mix.empty() ? backend->name : mix; }
   /// The memory that the kernels work in.
-  const MemoryShare& main_memory() const { return on_gpu ? gpu_memory : host_memory; }
+  const MemoryShare& main_memory() const { return on_gpu() ? gpu_memory : host_memory; }
 };
 
-enum class GpuUse {
-  one,     ///< Each rank opens one GPU, which it may share.
-  linked,  ///< The same, and the GPUs exchange data.
-  all,     ///< A node's ranks divide all its GPUs, and open none. Some may get none.
+/// What a run asks of its place.
+struct Demands {
+  GpuUse gpu_use = GpuUse::one;
+  /// That of `--kernels library`. `auto` insists on a backend that has it.
+  Library library = Library::none;
+  bool mixes_backends = false;
 };
 
 /// Collective: chooses the backend, the transport and each rank's GPU and cores, and starts the
 /// threads. A dry run opens no GPU, and may ask for one that is absent. Throws AgreedError.
-Placement place(const Communicator& world, const RunOptions& options, GpuUse use = GpuUse::one);
-
-/// For a plan that needs more than the machine has: throws EnvironmentError, or warns in a dry run.
-void report_shortage(const std::string& shortage, bool dry_run, std::vector<std::string>& warnings);
+Placement place(const Communicator& world, const RunOptions& options, const Demands& demands);
 
 }  // namespace assay

@@ -11,7 +11,6 @@
 #include "base/files.hpp"
 #include "base/version.hpp"
 #include "comm/mpi_session.hpp"
-#include "comm/nccl_transport.hpp"
 #include "harness/listing.hpp"
 
 namespace assay {
@@ -39,12 +38,14 @@ Json describe_rank(const Placement& placement, int rank) {
   CpuList cpus;
   for (const CpuList& core : placement.cpus.cores)
     cpus.insert(cpus.end(), core.begin(), core.end());
-  return {
+  Json json = {
       {"rank", rank},
       {"host", placement.topology.host},
       {"cpus", format_cpu_list(placement.cpus.is_exclusive ? cpus : placement.topology.binding)},
       {"pinned", placement.pinned},
       {"gpu", placement.gpus.empty() ? Json() : Json(placement.gpus.front().uuid)}};
+  if (!placement.mix.empty()) json["backend"] = placement.backend->name;
+  return json;
 }
 
 }  // namespace
@@ -86,28 +87,29 @@ Json describe_gpu(const GpuInfo& gpu, const std::string& host) {
           {"cache_bytes", gpu.cache_bytes}};
 }
 
-Json describe_plan(const Placement& placement, int ranks, double host_need_bytes,
-                   double gpu_need_bytes) {
+Json describe_plan(const Placement& placement, int ranks, const MemoryNeed& need) {
   const bool has_gpu = placement.gpu_memory.total_bytes > 0;
   return {{"parameters",
-           {{"backend", placement.backend()},
+           {{"backend", placement.backend_name()},
             {"threads", placement.threads},
-            {"transport", name_of(placement.transport)}}},
+            {"transport", placement.transport->name}}},
           {"decomposition",
            {{"ranks", ranks},
             {"nodes", placement.nodes},
             {"threads_per_rank", placement.threads},
             {"ranks_per_gpu", has_gpu ? Json(placement.gpu_memory.sharers) : Json()}}},
           {"memory",
-           {{"host_need_bytes_per_rank", std::llround(host_need_bytes)},
+           {{"host_need_bytes_per_rank", std::llround(need.host_bytes)},
             {"device_need_bytes_per_rank",
-             placement.on_gpu ? Json(std::llround(gpu_need_bytes)) : Json()}}}};
+             placement.on_gpu() ? Json(std::llround(need.gpu_bytes)) : Json()}}}};
 }
 
 Json describe_memory_use(const Communicator& world, const Placement& placement) {
-  const double device_bytes = world.sum(static_cast<double>(placement.device->peak_bytes()));
+  const double device_bytes =
+      world.sum(placement.on_gpu() ? static_cast<double>(placement.device->peak_bytes()) : 0);
+  const bool has_gpus = placement.on_gpu() || !placement.mix.empty();
   return {{"host_bytes", std::llround(world.sum(peak_resident_bytes()))},
-          {"device_bytes", placement.on_gpu ? Json(std::llround(device_bytes)) : Json()}};
+          {"device_bytes", has_gpus ? Json(std::llround(device_bytes)) : Json()}};
 }
 
 Json describe_slowest(const Communicator& world, const std::string& host, double time_s) {
@@ -127,10 +129,12 @@ Json open_record(const Communicator& world, const std::string& benchmark, const 
                  const Placement& placement) {
   Json implementation = describe_build();
   implementation.update(
-      {{"backend", placement.backend()}, {"transport", name_of(placement.transport)}});
-  if (!placement.gpus.empty()) implementation["libraries"]["cuda"] = placement.gpus[0].runtime;
-  if (placement.transport == TransportKind::nccl)
-    implementation["libraries"]["nccl"] = nccl_version();
+      {{"backend", placement.backend_name()}, {"transport", placement.transport->name}});
+  Json& libraries = implementation["libraries"];
+  if (!placement.gpus.empty()) libraries[placement.backend->name] = placement.gpus[0].runtime;
+  if (const TransportKind& kind = *placement.transport; kind.version != nullptr) {
+    libraries[kind.name] = kind.version();
+  }
   const std::string now = fmt::format("{:%Y-%m-%dT%H:%M:%SZ}", fmt::gmtime(std::time(nullptr)));
   return {{"schema_version", schema_version},
           {"benchmark", benchmark},

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "harness/placement.hpp"
+#include "harness/memory_fit.hpp"
 #include "record/record.hpp"
 
 namespace assay {
@@ -13,8 +13,7 @@ Json describe_host(const Topology& topology, const HostLimits& limits);
 Json describe_gpu(const GpuInfo& gpu, const std::string& host);
 
 /// What every plan has in `parameters`, `decomposition` and `memory`.
-Json describe_plan(const Placement& placement, int ranks, double host_need_bytes,
-                   double gpu_need_bytes);
+Json describe_plan(const Placement& placement, int ranks, const MemoryNeed& need);
 
 /// Collective: the record's `memory`, as the ranks have used it.
 Json describe_memory_use(const Communicator& world, const Placement& placement);

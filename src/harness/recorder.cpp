@@ -8,6 +8,7 @@
 
 #include "base/errors.hpp"
 #include "base/files.hpp"
+#include "record/handover.hpp"
 
 namespace assay {
 
@@ -21,7 +22,7 @@ void Recorder::begin(Json record, const std::string& label) {
   std::erase_if(time, [](char c) { return c == '-' || c == ':'; });
   path_ = folder_ / fmt::format("{}_{}_{}_{}.json", record_["benchmark"].get<std::string>(), label,
                                 time, record_["run"]["id"].get<std::string>());
-  if (!handover_.empty()) path_ = handover_ + ".ended";
+  if (!handover_.empty()) path_ = handover_ + handover::ended;
   is_open_ = true;
 }
 

@@ -16,14 +16,20 @@ std::string titled_line(const std::string& title, const std::string& text) {
 
 std::string placement_lines(const Placement& placement, int ranks) {
   std::string text =
-      fmt::format("{}: {} x {} on {}", placement.backend(), counted(ranks, "rank"),
+      fmt::format("{}: {} x {} on {}", placement.backend_name(), counted(ranks, "rank"),
                   counted(placement.threads, "thread"), counted(placement.nodes, "node"));
   if (!placement.gpus.empty()) text += ", " + placement.gpus.front().name;
-  if (placement.on_gpu) return titled_line("backend", text);
+  if (placement.on_gpu()) return titled_line("backend", text);
   if (!placement.topology.cpu_model.empty()) text += ", " + placement.topology.cpu_model;
   text = titled_line("backend", text);
   if (placement.why_no_gpu.empty()) return text;
   return text + titled_line("", "chosen because " + placement.why_no_gpu);
+}
+
+std::string memory_line(const Placement& placement, const MemoryNeed& need, bool is_exact) {
+  return titled_line("memory", fmt::format("{}{} on each rank{}", is_exact ? "" : "up to ",
+                                           format_bytes(need.in_main_memory(placement)),
+                                           placement.on_gpu() ? "'s GPU" : ""));
 }
 
 std::string slowest_lines(const Json& record) {

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "harness/placement.hpp"
+#include "harness/memory_fit.hpp"
 #include "record/record.hpp"
 
 // The lines that all benchmarks' plans and summaries share. Each starts with its line break.
@@ -14,6 +14,9 @@ std::string titled_line(const std::string& title, const std::string& text);
 
 /// Where the run is placed, and why if there was a choice.
 std::string placement_lines(const Placement& placement, int ranks);
+
+/// What a rank needs where its kernels work.
+std::string memory_line(const Placement& placement, const MemoryNeed& need, bool is_exact = false);
 
 /// Empty for one rank.
 std::string slowest_lines(const Json& record);

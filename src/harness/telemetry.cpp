@@ -13,19 +13,24 @@ constexpr double least_energy_time_s = 1;
 
 Sensors open_sensors(const Placement& placement) {
   Sensors sensors = placement.is_first_on_node ? open_cpu_sensors() : Sensors();
-  if (!placement.is_first_on_gpu) return sensors;
+  if (!placement.is_first_on_gpu || placement.backend->open_sensor == nullptr) return sensors;
   for (const GpuInfo& gpu : placement.gpus) {
-    if (auto sensor = open_gpu_sensor(gpu.uuid)) sensors.push_back(std::move(sensor));
+    if (auto sensor = placement.backend->open_sensor(gpu)) sensors.push_back(std::move(sensor));
   }
   return sensors;
 }
 
+bool uses_cores(const Placement& placement) {
+  return !placement.on_gpu() || placement.is_beside_cpu_ranks;
+}
+
 bool covers_the_work(const Sensors& sensors, const Placement& placement) {
-  const auto count = std::count_if(sensors.begin(), sensors.end(), [&](const auto& sensor) {
-    return sensor->info().kind == (placement.on_gpu ? "gpu" : "cpu");
-  });
-  if (placement.on_gpu) return !placement.is_first_on_gpu || count == std::ssize(placement.gpus);
-  return !placement.is_first_on_node || count > 0;
+  const auto count = [&](const char* kind) {
+    return std::ranges::count_if(sensors,
+                                 [&](const auto& sensor) { return sensor->info().kind == kind; });
+  };
+  if (placement.is_first_on_gpu && count("gpu") != std::ssize(placement.gpus)) return false;
+  return !uses_cores(placement) || !placement.is_first_on_node || count("cpu") > 0;
 }
 
 Json count_json(double count) { return std::isnan(count) ? Json() : Json(std::llround(count)); }
@@ -89,7 +94,7 @@ Telemetry::Telemetry(const Communicator& world, const Placement& placement,
 Telemetry::Telemetry(const Communicator& world, const Placement& placement, Sensors sensors)
     : world_(world),
       host_(placement.topology.host),
-      on_gpu_(placement.on_gpu),
+      cores_work_(uses_cores(placement)),
       sensors_(std::move(sensors)),
       is_complete_(world.min(covers_the_work(sensors_, placement) ? 1 : 0) == 1) {
   const double devices = world.sum(static_cast<double>(std::max(sensors_.size(), std::size_t{1})));
@@ -117,7 +122,7 @@ Json Telemetry::own_devices() const {
 Json Telemetry::report(double gflop_per_s) const {
   Listing mine;
   for (const Json& device : own_devices()) {
-    list_device(device, (device["kind"] == "gpu") == on_gpu_, mine);
+    list_device(device, device["kind"] == "gpu" || cores_work_, mine);
   }
   const Listing all = mine.gathered(world_);
   if (all.count() == 0) return nullptr;

@@ -31,7 +31,7 @@ class Telemetry {
  private:
   const Communicator& world_;
   std::string host_;
-  bool on_gpu_;
+  bool cores_work_;  ///< Whether this node's CPUs are among the processors that do the work.
   Sensors sensors_;
   /// Whether every processor that does the work has a sensor.
   bool is_complete_;

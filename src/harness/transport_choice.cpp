@@ -4,29 +4,16 @@
 
 #include <algorithm>
 
-#include "comm/mpi_session.hpp"
-#include "comm/nccl_transport.hpp"
 #include "device/buffer.hpp"
 
 namespace assay {
 namespace {
 
-/// Kept out of a plan for the buffers of up to five communicators.
-constexpr double nccl_reserve_bytes = 1e9;
-
-void require_library(TransportKind kind, int ranks) {
-  if (kind == TransportKind::nccl) nccl_version();
-  if (kind == TransportKind::cuda_mpi && ranks > 1 && !mpi_takes_gpu_memory()) {
-    throw EnvironmentError(
-        fmt::format("{} is not CUDA-aware, or has that switched off", mpi_library_version()));
-  }
-}
-
 /// The first rank's values must reach all others.
-void send_a_message(TransportKind kind, const Communicator& world, Device& device) {
+void send_a_message(const TransportKind& kind, const Communicator& world, Device& device) {
   const std::vector<double> sent(Channel::broadcast_unit_bytes / sizeof(double), 1);
   const Buffer<double> message(device, world.is_root() ? sent : std::vector<double>(sent.size()));
-  const auto transport = make_transport(kind, world, device);
+  const auto transport = kind.make(world, device);
   const auto channel =
       transport->open_channel(world, device.stream(), Channel::broadcast_unit_bytes);
   transport->connect();
@@ -36,15 +23,20 @@ void send_a_message(TransportKind kind, const Communicator& world, Device& devic
 }
 
 /// Why a transport cannot be used, or nothing. The same on all ranks.
-std::string fault_of(TransportKind kind, const Communicator& world, const Placement& placement) {
-  if (kind == TransportKind::mpi) return {};
-  if (!placement.on_gpu) return "it needs a GPU";
+std::string fault_of(const TransportKind& kind, const Communicator& world,
+                     const Placement& placement) {
+  if (&kind == &host_mpi) return {};
+  if (!placement.mix.empty()) return "the ranks have different backends";
+  if (!placement.on_gpu()) return "it needs a GPU";
+  if (std::ranges::count(placement.backend->transports, &kind) == 0) {
+    return fmt::format("the {} backend lacks it", placement.backend->name);
+  }
   try {
-    world.agree([&] { require_library(kind, world.size()); });
     world.agree([&] {
-      if (placement.device && !placement.device->is_host()) {
-        send_a_message(kind, world, *placement.device);
-      }
+      if (kind.require != nullptr) kind.require(world.size());
+    });
+    world.agree([&] {
+      if (placement.device) send_a_message(kind, world, *placement.device);
     });
   } catch (const AgreedError& error) {
     return error.what();
@@ -52,27 +44,28 @@ std::string fault_of(TransportKind kind, const Communicator& world, const Placem
   return {};
 }
 
-TransportKind best_transport(const Communicator& world, Placement& placement) {
-  // NCCL refuses ranks that share a GPU.
-  if (placement.gpu_memory.sharers == 1) {
-    const std::string fault = fault_of(TransportKind::nccl, world, placement);
-    if (fault.empty()) return TransportKind::nccl;
-    placement.warnings.push_back("NCCL is not used: " + fault);
+const TransportKind& best_transport(const Communicator& world, Placement& placement) {
+  for (const TransportKind* kind : placement.backend->transports) {
+    if (placement.gpu_memory.sharers > 1 && !kind->serves_shared_gpus) continue;
+    const std::string fault = fault_of(*kind, world, placement);
+    if (fault.empty()) return *kind;
+    if (kind->library == nullptr) continue;
+    placement.warnings.push_back(fmt::format("{} is not used: {}", kind->library, fault));
   }
-  const bool is_aware = fault_of(TransportKind::cuda_mpi, world, placement).empty();
-  return is_aware ? TransportKind::cuda_mpi : TransportKind::mpi;
+  return host_mpi;
 }
 
-TransportKind named_transport(const Communicator& world, const RunOptions& options,
-                              Placement& placement) {
-  const auto kind = static_cast<TransportKind>(
-      std::ranges::find(transport_names, options.transport) - transport_names.begin());
+const TransportKind& named_transport(const Communicator& world, const RunOptions& options,
+                                     Placement& placement) {
+  const std::vector<const TransportKind*> kinds = transport_kinds();
+  const TransportKind& kind = **std::ranges::find(kinds, options.transport, &TransportKind::name);
   const std::string fault = fault_of(kind, world, placement);
   if (fault.empty()) return kind;
   const std::string message = fmt::format(
-      "--transport {} cannot be used: {}; --transport mpi always can", name_of(kind), fault);
-  if (options.backend == "cpu") throw AgreedError(ExitStatus::bad_input, message);
-  if (!options.dry_run || !placement.on_gpu) throw AgreedError(ExitStatus::environment, message);
+      "--transport {} cannot be used: {}; --transport mpi always can", kind.name, fault);
+  const bool was_asked_for = !placement.on_gpu() && placement.why_no_gpu.empty();
+  if (was_asked_for || !placement.mix.empty()) throw AgreedError(ExitStatus::bad_input, message);
+  if (!options.dry_run || !placement.on_gpu()) throw AgreedError(ExitStatus::environment, message);
   placement.warnings.push_back("this plan cannot run here: " + message);
   return kind;
 }
@@ -81,16 +74,14 @@ TransportKind named_transport(const Communicator& world, const RunOptions& optio
 
 void choose_transport(const Communicator& world, const RunOptions& options, bool exchanges_data,
                       Placement& placement) {
-  const bool links_gpus =
-      exchanges_data && world.size() > 1 && placement.gpu_memory.total_bytes > 0;
+  const bool links_gpus = exchanges_data && world.size() > 1 && placement.mix.empty() &&
+                          placement.gpu_memory.total_bytes > 0;
   if (options.transport != "auto") {
-    placement.transport = named_transport(world, options, placement);
+    placement.transport = &named_transport(world, options, placement);
   } else if (links_gpus) {
-    placement.transport = best_transport(world, placement);
+    placement.transport = &best_transport(world, placement);
   }
-  if (placement.transport == TransportKind::nccl && links_gpus) {
-    placement.gpu_memory.free_bytes -= nccl_reserve_bytes;
-  }
+  if (links_gpus) placement.gpu_memory.free_bytes -= placement.transport->reserve_bytes;
 }
 
 }  // namespace assay

@@ -1,181 +1,184 @@
-#include "hpcg/benchmark.hpp"
+#include <fmt/chrono.h>
+#include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
+#include <ctime>
 
-#include "hpcg/reference/plain_kernels.hpp"
-#include "hpcg/tuned/tuned_kernels.hpp"
-#include "hpcg/validation.hpp"
+#include "base/files.hpp"
+#include "formats/hpcg_dat.hpp"
+#include "formats/reports/reports.hpp"
+#include "harness/driver.hpp"
+#include "harness/telemetry.hpp"
+#include "hpcg/results.hpp"
+#include "hpcg/scaling.hpp"
+#include "hpcg/summary.hpp"
+#include "stream/probe.hpp"
 
 namespace assay::hpcg {
 namespace {
 
-/// The reference's allowance for rounding in the target residual.
-constexpr double slack = 1 + 1e-6;
-constexpr std::size_t most_samples = 10000;
+/// Collective. It leaves the phases' memory in `phases`.
+void run(const Plan& plan, const Job& job, const Placement& placement,
+         std::shared_ptr<Phases>& phases) {
+  const Communicator& world = job.world;
+  double triad_gbyte_per_s = unknown;
+  if (!job.options.no_telemetry) {
+    job.console.phase("Measuring the memory bandwidth");
+    triad_gbyte_per_s = stream::probe_triad(placement, world);
+  }
+  Telemetry telemetry(world, placement, job.options);
+  phases = std::make_shared<Phases>(plan, placement, world, job.console);
+  phases->set_up();
+  phases->solve_with_reference();
+  job.recorder.add(reference_json(phases->measurement()));
+  phases->optimise();
+  phases->validate();
+  phases->calibrate();
+  telemetry.start();
+  phases->run_sets();
+  telemetry.stop();
+  Json results = results_json(plan, placement, phases->measurement(), triad_gbyte_per_s, world);
+  results["telemetry"] = telemetry.report(number_at(results, "/score/value"));
+  job.recorder.add(results);
+}
 
-class Benchmark {
+class HpcgDriver final : public Driver {
  public:
-  Benchmark(const Plan& plan, Device& device, TransportKind transport, const Communicator& world,
-            Console& console)
-      : plan_(plan),
-        world_(world),
-        console_(console),
-        backend_(make_backend(device)),
-        transport_(make_transport(transport, world, device)),
-        profile_(device, section::count),
-        context_{device, *backend_, *transport_, profile_} {
-    world.agree([&] {
-      if (plan.kernels == KernelSet::library) library_ = make_library(device);
+  std::vector<Flag> flags() override {
+    CgSettings& settings = request_.settings;
+    return {
+        {"nx", &sides_[0], "Points along x on each rank: a multiple of 8, at least 16"},
+        {"ny", &sides_[1], "The same along y"},
+        {"nz", &sides_[2], "The same along z. A side left out takes the largest one given"},
+        {"dat", &dat_, "Read the size, time and grid from an hpcg.dat file", "FILE"},
+        {.name = "memory",
+         .target = &memory_,
+         .help = "Size to this much of each GPU or node: 50%, 8GB, 8GiB (default: the least "
+                 "official size)",
+         .value_name = "AMOUNT",
+         .excludes = {"nx", "ny", "nz"}},
+        {"time", &time_s_, "Of timed sets (default: 60; 0: one set; official: 1800)", "SECONDS"},
+        {"grid", &grid_, "The ranks along x, y and z, such as 2x2x1", "GRID"},
+        {"smoother", &smoother_, "Jacobi results are never official", "", {"symgs", "jacobi"}},
+        {"sweeps", &settings.smoother.sweeps, "Jacobi's sweeps in a smoothing"},
+        {"omega", &settings.smoother.omega, "Jacobi's damping factor"},
+        {"kernels",
+         &kernels_,
+         "Ours, cuSPARSE and cuBLAS, or plain CSR",
+         "",
+         {kernel_choice_names.begin(), kernel_choice_names.end()}},
+        {"strict", &settings.strict, "Do every product that the reference does"},
+        {"inject-fault", &settings.inject_fault,
+         "Corrupt one matrix entry of the timed kernels, to see the checks fail"}};
+  }
+
+  Library read(const Job& job) override {
+    const std::string text = dat_ ? job.read_input(*dat_) : "";
+    job.world.agree([&] {
+      complete_request(dat_ ? std::optional(parse_hpcg_dat(text, *dat_)) : std::nullopt);
+      check_request(request_, job.world.size(), job.options.dry_run);
     });
+    return request_.settings.kernels == KernelChoice::library ? make_library.library
+                                                              : Library::none;
   }
 
-  const Measurement& measurement() const { return result_; }
-
-  void set_up() {
-    console_.phase("Generating the problem");
-    result_.charges.setup_s = slowest([&] {
-      problem_ =
-          generate_problem(context_.device, *backend_, plan_.local, plan_.grid, world_.rank());
-    });
+  std::vector<PlannedRun> plan(const Job& job, const Placement& placement) override {
+    job.world.agree(
+        [&] { plan_ = make_plan(request_, placement, job.world.size(), job.options.dry_run); });
+    return {{plan_label(plan_, placement), plan_text(plan_, placement), plan_json(plan_, placement),
+             plan_.warnings, [&, phases = std::shared_ptr<Phases>()]() mutable {
+               run(plan_, job, placement, phases);
+             }}};
   }
 
-  /// Finds the residual that the timed kernels must reach.
-  void solve_with_reference() {
-    console_.phase("Checking the problem");
-    Solver solver(context_, reference_kernels(), problem_[0].csr().b);
-    result_.checks.push_back(check_operator("problem", solver));
-    result_.reference_pair_s = solver.time_multiply_and_cycle(
-        random_vector(problem_[0].box().rows(), 3), plan_.time_s == 0 ? 1 : 10);
-    console_.phase("Reference solve");
-    result_.reference = solver.solve({.iterations = reference_iterations}, true, [&](int done) {
-      console_.progress(1.0 * done / reference_iterations);
-    });
-  }
-
-  void optimise() {
-    console_.phase("Preparing the kernels");
-    result_.charges.optimization_s = slowest([&] {
-      solver_ = std::make_unique<Solver>(context_, timed_kernels(), problem_[0].csr().b);
-    });
-    result_.step_bytes = solver_->kernels().step_bytes();
-    result_.optimizations = solver_->kernels().optimizations();
-    if (solver_->is_captured()) result_.optimizations.emplace_back("cuda_graph");
-    if (library_) result_.libraries = library_->libraries();
-  }
-
-  void validate() {
-    console_.phase("Checking the kernels");
-    Solver::Vector diagonal =
-        download(context_.device, problem_[0].csr().diagonal, problem_[0].box().rows());
-    if (plan_.kernels == KernelSet::tuned) problem_.clear();
-    if (plan_.inject_fault) {
-      if (world_.rank() == world_.size() - 1) diagonal[diagonal.size() / 2] += 1;
-      solver_->set_diagonal(diagonal);
-    }
-    add(check_spectrum(*solver_, diagonal, plan_.smoother));
-    diagonal = Solver::Vector();
-    add(check_symmetry(*solver_));
-    add({check_operator("operator", *solver_)});
-  }
-
-  /// Counts the iterations that reach the reference's residual.
-  void calibrate() {
-    console_.phase("Counting iterations");
-    const double target = result_.reference.final_residual() * slack;
-    const Solve solve = solver_->solve({max_iterations, target}, true, [&](int done) {
-      console_.progress(1.0 * done / reference_iterations);
-    });
-    result_.charges.iterations = std::max(reference_iterations, solve.iterations());
-    add({Check::at_most("iterations", solve.final_residual(), target)});
-    set_s_ = solve.time_s;
-  }
-
-  /// Runs sets until their measured time is what was asked for. A failed run stops after one.
-  void run_sets() {
-    console_.phase("Timed sets");
-    Charges& charges = result_.charges;
-    const double time_s = any_failed(result_.checks) ? 0 : plan_.time_s;
-    const auto observer = [&](int done) {
-      const double sets_left = std::max(1.0, std::ceil((time_s - charges.total_s) / set_s_));
-      console_.progress((charges.total_s + set_s_ * done / charges.iterations) /
-                        (charges.total_s + set_s_ * sets_left));
-    };
-    profile_.take();
-    transport_->take_traffic();
-    do {
-      result_.last_set = solver_->solve({.iterations = charges.iterations}, true, observer);
-      set_s_ = world_.broadcast(result_.last_set.time_s);
-      charges.total_s += set_s_;
-      charges.sets += 1;
-      result_.set_residuals.add(result_.last_set.final_residual());
-      if (result_.set_times_s.size() < most_samples) result_.set_times_s.push_back(set_s_);
-    } while (charges.total_s < time_s);
-    result_.profile = profile_.take();
-    result_.traffic = transport_->take_traffic();
-    add({Check::at_most("reproducibility", result_.set_residuals.variance(), 1e-6),
-         check_true_residual(*solver_, result_.last_set)});
+  /// It also goes into the working folder, under the reference's name.
+  void report(const Job& job, const Json& record) override {
+    const std::string text = reports::hpcg_report(record);
+    job.print_report(text);
+    const std::time_t now = std::time(nullptr);
+    std::tm local{};
+    std::string name =
+        fmt::format("./HPCG-Benchmark_3.1_{:%Y-%m-%d_%H-%M-%S}", *localtime_r(&now, &local));
+    while (!write_new_file(name + ".txt", text)) name += '+';
   }
 
  private:
-  /// The seconds that the slowest rank takes over some local work.
-  double slowest(const std::function<void()>& work) {
-    world_.barrier();
-    double time_s = 0;
-    world_.agree([&] {
-      const Stopwatch clock;
-      work();
-      context_.device.stream().synchronize();
-      time_s = clock.elapsed_s();
-    });
-    return world_.max(time_s);
-  }
+  /// A flag beats the file, which beats the default.
+  void complete_request(const std::optional<HpcgDat>& dat) {
+    CgSettings& settings = request_.settings;
+    if (smoother_ == "jacobi") settings.smoother.kind = Smoother::Kind::jacobi;
+    settings.kernels = enum_named<KernelChoice>(kernel_choice_names, kernels_);
+    settings.time_s = time_s_.value_or(dat ? dat->time_s : settings.time_s);
+    if (dat) request_.grid = dat->grid;
+    if (grid_) request_.grid = parse_grid(*grid_);
 
-  std::unique_ptr<Kernels> reference_kernels() const {
-    return make_plain_kernels(context_, problem_, *backend_, plan_.smoother, false);
-  }
-  std::unique_ptr<Kernels> timed_kernels() const {
-    if (plan_.kernels == KernelSet::reference) return reference_kernels();
-    if (library_) {
-      return make_plain_kernels(context_, problem_, *library_, plan_.smoother, !plan_.strict);
+    const std::optional<int> largest = *std::max_element(sides_.begin(), sides_.end());
+    if (memory_) {
+      request_.memory = MemoryAmount(*memory_);
+    } else if (dat || largest) {
+      Triple& local = request_.local.emplace();
+      for (int axis = 0; axis < 3; ++axis) {
+        local[axis] = sides_[axis].value_or(dat ? dat->local[axis] : largest.value_or(0));
+      }
     }
-    return make_tuned_kernels(context_, problem_,
-                              preferred_storages(context_, problem_, plan_.smoother),
-                              plan_.smoother, plan_.strict);
   }
 
-  void add(const Checks& checks) {
-    result_.checks.insert(result_.checks.end(), checks.begin(), checks.end());
-  }
-
-  const Plan& plan_;
-  const Communicator& world_;
-  Console& console_;
-  std::unique_ptr<Backend> backend_;
-  std::unique_ptr<Transport> transport_;
-  Profile profile_;
-  Context context_;
-  std::unique_ptr<PlainOps> library_;
-  Problem problem_;
-  std::unique_ptr<Solver> solver_;
-  double set_s_ = 0;  ///< The latest set's time.
-  Measurement result_;
+  std::array<std::optional<int>, 3> sides_;
+  std::optional<std::string> dat_;
+  std::optional<std::string> memory_;
+  std::optional<std::string> grid_;
+  std::optional<double> time_s_;
+  std::string smoother_ = "symgs";
+  std::string kernels_ = "tuned";
+  Request request_;
+  Plan plan_;
 };
+
+DatasetRules dataset_rules() {
+  using enum ColumnRule::Cell;
+  return {.settings = {{"nodes",
+                        {{"smoother", "problem/smoother", text},
+                         {"sweeps", "parameters/sweeps"},
+                         {"omega", "parameters/omega"},
+                         {"strict", "parameters/strict", flag}}},
+                       {"grid",
+                        {{"equations", "problem/equations"},
+                         {"local", "problem/local", shape},
+                         {"global", "problem/global", shape}}}},
+          .covered_parameters = {"nx", "ny", "nz"},
+          .results = {{"compute_s",
+                       {{"raw_gflop_per_s", "rating/raw_gflop_per_s"},
+                        {"sets", "validation/sets"},
+                        {"cg_iterations", "validation/optimized_iterations"},
+                        {"ddot_s", "kernels/ddot/time_s"},
+                        {"waxpby_s", "kernels/waxpby/time_s"},
+                        {"spmv_s", "kernels/spmv/time_s"},
+                        {"mg_s", "kernels/mg/time_s"},
+                        {"spmv_gflop_per_s", "kernels/spmv/gflop_per_s"},
+                        {"mg_gflop_per_s", "kernels/mg/gflop_per_s"},
+                        {"moved_gbyte_per_s", "bandwidth/moved/gbyte_per_s"},
+                        {"share_of_triad", "bandwidth/moved/share_of_triad"}}},
+                      {"host_bytes",
+                       {{"halo_s", "communication/halo/exposed_s/mean"},
+                        {"all_reduce_s", "communication/all_reduce/exposed_s/mean"}}}},
+          .size_column = "equations"};
+}
 
 }  // namespace
 
-void run_benchmark(const Plan& plan, const Placement& placement, const Communicator& world,
-                   Console& console, const Milestones& milestones) {
-  Benchmark benchmark(plan, *placement.device, placement.transport, world, console);
-  benchmark.set_up();
-  benchmark.solve_with_reference();
-  milestones.after_reference(benchmark.measurement());
-  benchmark.optimise();
-  benchmark.validate();
-  benchmark.calibrate();
-  milestones.before_sets();
-  benchmark.run_sets();
-  milestones.after_sets(benchmark.measurement());
+const Benchmark& benchmark() {
+  static const Benchmark hpcg = {
+      .name = "hpcg",
+      .help = "Run HPCG: conjugate gradients with multigrid",
+      .gpu_use = GpuUse::linked,
+      .make_driver = make_driver<HpcgDriver>,
+      .summary = summary_text,
+      .study = {.size_flags = {"nx", "ny", "nz", "dat"},
+                .scale = scale_box,
+                .default_grid = default_sides,
+                .effort = [](const Json&, double) { return Effort{.passes_over_memory = 400}; }},
+      .dataset = dataset_rules()};
+  return hpcg;
 }
 
 }  // namespace assay::hpcg

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "hpcg/kernels.hpp"
+#include "hpcg/kernel_set.hpp"
 
 namespace assay::hpcg {
 
@@ -40,7 +40,7 @@ class Halo {
  private:
   void start(double* x) {
     context_.profile.set(Activity::halo);
-    context_.backend.gather(static_cast<int>(packed_.size()), send_, x, packed_.data());
+    context_.operations.gather(static_cast<int>(packed_.size()), send_, x, packed_.data());
     exchange_->begin(packed_.data(), x + length_);
   }
   void finish() {

@@ -15,7 +15,7 @@ namespace {
 constexpr int most_sweeps = 100;
 constexpr double int_limit = std::numeric_limits<int>::max();
 
-void check_settings(const Settings& settings) {
+void check_settings(const CgSettings& settings) {
   const Smoother& smoother = settings.smoother;
   if (!std::isfinite(settings.time_s) || settings.time_s < 0) {
     throw InputError(fmt::format("--time must be 0 or more seconds, not {}", settings.time_s));
@@ -35,7 +35,7 @@ void check_settings(const Settings& settings) {
 void check_size(const Triple& local) {
   for (int axis = 0; axis < 3; ++axis) {
     const std::int64_t n = local[axis];
-    if (n >= least_side && n % side_step == 0) continue;
+    if (is_legal_side(n)) continue;
     const std::int64_t below = n / side_step * side_step;
     throw InputError(fmt::format(
         "n{} = {} is not legal: the four multigrid levels need a multiple of {}, at least {}; "
@@ -72,79 +72,42 @@ void check_indices(const Plan& plan) {
   }
 }
 
-/// Sizes a plan to the memory of a placement.
-class Sizer {
- public:
-  Sizer(const Plan& plan, const Placement& placement) : plan_(plan), placement_(placement) {}
-
-  MemoryNeed need(const Triple& local) const {
-    return memory_need(plan_, local, placement_.on_gpu);
-  }
-  /// Whether there is a GPU to size to, if the plan is for one.
-  bool knows_memory() const { return placement_.main_memory().total_bytes > 0; }
-
-  bool fits(const Triple& local) const {
-    const MemoryNeed bytes = need(local);
-    return !knows_memory() || (bytes.host_bytes <= placement_.host_memory.free_bytes &&
-                               bytes.gpu_bytes <= placement_.gpu_memory.free_bytes);
-  }
-
-  /// The least size that the rules accept, which is also the quickest to run.
-  Triple official_size() const {
-    require_known_memory();
-    const double quarter = least_memory_share * placement_.main_memory().total_bytes;
-    return largest([&](const Triple& local) {
-             return model_memory_bytes(next_smaller(local), {1, 1, 1}, 1) < quarter;
-           })
-        .value_or(Triple{least_side, least_side, least_side});
-  }
-
-  Triple size_for(const MemoryAmount& amount) const {
-    const MemoryShare& memory = placement_.main_memory();
-    const double whole = amount.bytes(memory.total_bytes * memory.sharers);
-    if (whole == 0) require_known_memory();
-    const auto bytes_of = [&](const Triple& local) {
-      return memory.sharers * (placement_.on_gpu ? need(local).gpu_bytes : need(local).host_bytes);
-    };
-    const auto local = largest([&](const Triple& size) { return bytes_of(size) <= whole; });
-    if (local) return *local;
-    throw InputError(fmt::format("--memory gives {}, but the smallest problem needs {}",
-                                 format_bytes(whole),
-                                 format_bytes(bytes_of({least_side, least_side, least_side}))));
-  }
-
-  std::optional<Triple> largest_that_fits() const {
-    return largest([&](const Triple& local) { return fits(local); });
-  }
-
-  std::string shortage(const Triple& local) const {
-    const MemoryNeed bytes = need(local);
-    const bool on_gpu = bytes.gpu_bytes > placement_.gpu_memory.free_bytes;
-    const MemoryShare& memory = on_gpu ? placement_.gpu_memory : placement_.host_memory;
-    std::string text =
-        fmt::format("{} needs {} of memory on each rank, but {} leaves {}", to_text(local),
-                    format_bytes(on_gpu ? bytes.gpu_bytes : bytes.host_bytes), memory.limit,
-                    format_bytes(memory.free_bytes));
-    const auto size = largest_that_fits();
-    return text +
-           (size ? fmt::format("; --nx {} --ny {} --nz {} fits", (*size)[0], (*size)[1], (*size)[2])
-                 : "; no size fits");
-  }
-
- private:
-  template <class Allowed>
-  std::optional<Triple> largest(Allowed allowed) const {
+Sizes<Triple> box_sizes(const CgSettings& settings, const Placement& placement) {
+  const auto need = [&](const Triple& local) {
+    return memory_need(settings, local, placement.on_gpu());
+  };
+  const auto largest = [&](const Sizes<Triple>::Test& passes) {
     return largest_near_cube(
-        [&](const Triple& local) { return suits_kernels(plan_, local) && allowed(local); });
-  }
-  void require_known_memory() const {
-    if (knows_memory()) return;
-    throw EnvironmentError("there is no GPU to size the problem to: give --nx, or --memory in GB");
-  }
+        [&](const Triple& local) { return suits_kernels(settings, local) && passes(local); });
+  };
+  const double least_bytes =
+      placement.main_memory().sharers * need(least_box).in_main_memory(placement);
+  return {.need = need,
+          .filling =
+              [=, &placement](double bytes) {
+                return largest([&](const Triple& local) {
+                  return need(local).in_main_memory(placement) <= bytes;
+                });
+              },
+          .largest = largest,
+          .text = to_text,
+          .flags =
+              [](const Triple& local) {
+                return fmt::format("--nx {} --ny {} --nz {}", local[0], local[1], local[2]);
+              },
+          .words = {"the problem to: give --nx, or --memory in GB",
+                    "{bytes}, but the smallest problem needs " + format_bytes(least_bytes),
+                    "the size is {size}", "{size} needs {bytes} of memory on each rank"}};
+}
 
-  const Plan& plan_;
-  const Placement& placement_;
-};
+/// The least size that the rules accept, which is also the quickest to run.
+Triple official_size(const Sizes<Triple>& sizes, const MemoryShare& memory) {
+  const auto is_needed = [&](const Triple& local) {
+    return model_memory_bytes(next_smaller(local), {1, 1, 1}, 1) <
+           least_memory_share * memory.total_bytes;
+  };
+  return sizes.largest(is_needed).value_or(least_box);
+}
 
 }  // namespace
 
@@ -162,23 +125,13 @@ Plan make_plan(const Request& request, const Placement& placement, int ranks, bo
         fmt::format("this plan is for {} ranks, and this job has {}", plan.ranks(), ranks));
   }
 
-  const Sizer sizer(plan, placement);
-  if (request.local) {
-    plan.local = *request.local;
-  } else {
-    plan.local = request.memory ? sizer.size_for(*request.memory) : sizer.official_size();
-    // An amount in bytes is a demand. A share is of all the memory, some of which is never free.
-    const auto fitting = sizer.largest_that_fits();
-    if (!sizer.fits(plan.local) && fitting && (!request.memory || request.memory->is_share())) {
-      plan.warnings.push_back(fmt::format("the size is {} instead of {}, to fit the free memory",
-                                          to_text(*fitting), to_text(plan.local)));
-      plan.local = *fitting;
-    }
-  }
-  plan.need = sizer.need(plan.local);
-  if (!sizer.fits(plan.local)) {
-    report_shortage(sizer.shortage(plan.local), dry_run, plan.warnings);
-  }
+  const Sizes<Triple> sizes = box_sizes(request.settings, placement);
+  const MemoryFit fit(placement, dry_run, plan.warnings);
+  plan.local = request.local ? fit.exactly(sizes, *request.local)
+               : request.memory
+                   ? fit.filling(sizes, *request.memory)
+                   : fit.at_most(sizes, official_size(sizes, fit.known_memory(sizes.words)));
+  plan.need = sizes.need(plan.local);
   check_indices(plan);
   for (const std::string& fault : shape_faults(plan)) {
     plan.warnings.push_back(fault + ", so the result is unofficial");

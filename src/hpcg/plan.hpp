@@ -7,41 +7,35 @@
 
 #include "base/units.hpp"
 #include "comm/process_grid.hpp"
-#include "harness/placement.hpp"
+#include "harness/memory_fit.hpp"
 #include "hpcg/smoother.hpp"
 
 namespace assay::hpcg {
 
-enum class KernelSet { tuned, library, reference };
-constexpr std::array kernel_set_names = {"tuned", "library", "reference"};
+enum class KernelChoice { tuned, library, reference };
+constexpr std::array kernel_choice_names = {"tuned", "library", "reference"};
 
 /// The settings that need no knowledge of the machine.
-struct Settings {
+struct CgSettings {
   double time_s = 60;
   Smoother smoother;
-  KernelSet kernels = KernelSet::tuned;
+  KernelChoice kernels = KernelChoice::tuned;
   bool strict = false;
   bool inject_fault = false;
 
-  const char* kernels_name() const { return kernel_set_names.at(static_cast<int>(kernels)); }
+  const char* kernels_name() const { return kernel_choice_names.at(static_cast<int>(kernels)); }
 };
 
 /// What the user asked for.
 struct Request {
-  Settings settings;
+  CgSettings settings;
   std::optional<Triple> local;
   std::optional<MemoryAmount> memory;
   std::optional<Triple> grid;
 };
 
-/// The most memory that one rank holds at once.
-struct MemoryNeed {
-  double host_bytes = 0;
-  double gpu_bytes = 0;
-};
-
 /// A run with nothing left to choose.
-struct Plan : Settings {
+struct Plan : CgSettings {
   Triple local{};
   Triple grid{};
   MemoryNeed need;

@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "device/buffer.hpp"
-#include "hpcg/backend.hpp"
+#include "hpcg/operations.hpp"
 
 namespace assay::hpcg {
 
@@ -11,7 +11,7 @@ namespace assay::hpcg {
 class ProblemLevel {
  public:
   /// Local, queued.
-  ProblemLevel(Device& device, Backend& backend, const Box& box, int level)
+  ProblemLevel(Device& device, Operations& operations, const Box& box, int level)
       : box_(box),
         rows_to_send_(device, hpcg::rows_to_send(box)),
         offsets_(device, box.rows() + 1),
@@ -20,7 +20,7 @@ class ProblemLevel {
         diagonal_(device, box.rows()),
         fine_rows_(device, level > 0 ? box.rows() : 0),
         b_(device, level == 0 ? box.rows() : 0) {
-    backend.generate(box, csr());
+    operations.generate(box, csr());
   }
 
   const Box& box() const { return box_; }
@@ -46,11 +46,11 @@ class ProblemLevel {
 /// Finest level first.
 using Problem = std::vector<ProblemLevel>;
 
-inline Problem generate_problem(Device& device, Backend& backend, const Triple& local,
+inline Problem generate_problem(Device& device, Operations& operations, const Triple& local,
                                 const Triple& grid, int rank) {
   Problem problem;
   for (int level = 0; level < levels; ++level) {
-    problem.emplace_back(device, backend, make_box(local, grid, rank, level), level);
+    problem.emplace_back(device, operations, make_box(local, grid, rank, level), level);
   }
   return problem;
 }

@@ -138,8 +138,7 @@ Json plan_json(const Plan& plan, const Placement& placement) {
                {"decomposition", {{"grid", plan.grid}}},
                {"memory", {{"model_bytes", model_memory_bytes(plan.local, plan.grid, 1)}}},
                {"implementation", {{"kernels", plan.kernels_name()}}}};
-  json.update(describe_plan(placement, plan.ranks(), plan.need.host_bytes, plan.need.gpu_bytes),
-              true);
+  json.update(describe_plan(placement, plan.ranks(), plan.need), true);
   return json;
 }
 

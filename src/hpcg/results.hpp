@@ -1,6 +1,6 @@
 #pragma once
 
-#include "hpcg/benchmark.hpp"
+#include "hpcg/phases.hpp"
 #include "record/record.hpp"
 
 // HPCG's parts of the run record.

@@ -11,16 +11,16 @@ double with_halo(const Triple& local) {
 
 }  // namespace
 
-MemoryNeed memory_need(const Settings& settings, const Triple& local, bool on_gpu) {
+MemoryNeed memory_need(const CgSettings& settings, const Triple& local, bool on_gpu) {
   // Bytes for each row of every level. The generated matrix stays until its copy is complete.
   constexpr double generated = 27 * 12 + 20;
   constexpr double sliced = 26 * 12 + 18;
   constexpr double level_vectors = 5 * 8;
   // Mostly the two triangular solves' analyses.
   const double library = settings.smoother.is_jacobi() ? 16 : 27 * 28;
-  const double kernels = settings.kernels == KernelSet::tuned     ? sliced
-                         : settings.kernels == KernelSet::library ? library
-                                                                  : 0;
+  const double kernels = settings.kernels == KernelChoice::tuned     ? sliced
+                         : settings.kernels == KernelChoice::library ? library
+                                                                     : 0;
   constexpr double all_levels = 8.0 / 7;
   constexpr double cg_vectors = 5 * 8;
   constexpr double per_halo_point = 9 * 12 + 100;
@@ -32,20 +32,20 @@ MemoryNeed memory_need(const Settings& settings, const Triple& local, bool on_gp
   // The checks hold up to three vectors on the host. The tuned kernels have freed more by then.
   const double checks = rows * 3 * 8;
   if (on_gpu) return {.host_bytes = checks, .gpu_bytes = device};
-  return {.host_bytes = device + (settings.kernels == KernelSet::tuned ? 0 : checks),
+  return {.host_bytes = device + (settings.kernels == KernelChoice::tuned ? 0 : checks),
           .gpu_bytes = 0};
 }
 
 bool has_32_bit_rows(const Triple& local) { return with_halo(local) <= 2.14e9; }
 
-bool suits_kernels(const Settings& settings, const Triple& local) {
-  if (settings.kernels != KernelSet::library) return has_32_bit_rows(local);
+bool suits_kernels(const CgSettings& settings, const Triple& local) {
+  if (settings.kernels != KernelChoice::library) return has_32_bit_rows(local);
   return 26 * volume(local) + with_halo(local) < 0x1p31;
 }
 
 std::optional<Triple> largest_near_cube(const std::function<bool(const Triple&)>& allowed) {
   std::optional<Triple> largest;
-  Triple next = {least_side, least_side, least_side};
+  Triple next = least_box;
   for (int axis = 0; allowed(next); axis = (axis + 1) % 3) {
     largest = next;
     next[axis] += side_step;

@@ -7,7 +7,7 @@
 
 namespace assay::hpcg {
 
-Solver::Solver(const Context& context, std::unique_ptr<Kernels> kernels, const double* b)
+Solver::Solver(const Context& context, std::unique_ptr<KernelSet> kernels, const double* b)
     : context_(context),
       kernels_(std::move(kernels)),
       n_(kernels_->length(0)),
@@ -18,7 +18,7 @@ Solver::Solver(const Context& context, std::unique_ptr<Kernels> kernels, const d
       state_(context.device, std::vector<CgState>(1)),
       // With more ranks, the host takes part in every exchange.
       is_captured_(kernels_->suits_capture() && communicator().size() == 1 &&
-                   !context.device.is_host()),
+                   !context.device.capture_technique().empty()),
       preconditioned_iteration_([this] { iterate(true); }) {
   for (int level = 0; level < levels; ++level) {
     const int length = kernels_->length(level);
@@ -56,7 +56,7 @@ void Solver::compute_residual() {
   Profile& profile = context_.profile;
   CgState* state = state_.data();
   profile.enter(section::spmv);
-  context_.backend.copy(n_, x_.data(), p_.data());  // p has a halo, and x has none.
+  context_.operations.copy(n_, x_.data(), p_.data());  // p has a halo, and x has none.
   kernels_->multiply(0, p_.data(), q_.data(), nullptr);
   profile.enter(section::waxpby);
   kernels_->cg().subtract(n_, b_.data(), q_.data(), r_[0].data());
@@ -67,7 +67,7 @@ void Solver::compute_residual() {
 
 void Solver::start() {
   compute_residual();
-  context_.backend.advance(state_.data(), true);
+  context_.operations.advance(state_.data(), true);
 }
 
 void Solver::iterate(bool preconditioned) {
@@ -89,13 +89,13 @@ void Solver::iterate(bool preconditioned) {
   profile.enter(section::waxpby);
   cg.update_solution(n_, state, p_.data(), q_.data(), x_.data(), r);  // alpha = rho / p.q
   all_reduce(&state->rr);
-  context_.backend.advance(state, false);
+  context_.operations.advance(state, false);
 }
 
 Solve Solver::solve(const Stop& stop, bool preconditioned, const Observer& observer) {
   CgState* state = state_.data();
   const bool watched = stop.tolerance >= 0;
-  context_.backend.zero(n_, x_.data());
+  context_.operations.zero(n_, x_.data());
   context_.device.stream().synchronize();
   communicator().barrier();
 

@@ -5,7 +5,7 @@
 #include <memory>
 #include <vector>
 
-#include "hpcg/kernels.hpp"
+#include "hpcg/kernel_set.hpp"
 
 namespace assay::hpcg {
 
@@ -34,11 +34,11 @@ class Solver {
   using Observer = std::function<void(int)>;
 
   /// `b` is in device memory, in natural order.
-  Solver(const Context& context, std::unique_ptr<Kernels> kernels, const double* b);
+  Solver(const Context& context, std::unique_ptr<KernelSet> kernels, const double* b);
   Solver(const Solver&) = delete;
   Solver& operator=(const Solver&) = delete;
 
-  const Kernels& kernels() const { return *kernels_; }
+  const KernelSet& kernels() const { return *kernels_; }
   const Communicator& communicator() const { return context_.transport.communicator(); }
   bool is_captured() const { return is_captured_; }
 
@@ -69,7 +69,7 @@ class Solver {
   double read(const double* value) { return download(context_.device, value, 1).front(); }
 
   Context context_;
-  std::unique_ptr<Kernels> kernels_;
+  std::unique_ptr<KernelSet> kernels_;
   int n_;
   /// Each level's right-hand side and correction. Level 0's are CG's r and z.
   std::array<Buffer<double>, levels> r_;

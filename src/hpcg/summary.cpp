@@ -47,18 +47,15 @@ std::string plan_text(const Plan& plan, const Placement& placement) {
                                  ? fmt::format("Jacobi with {} and omega {}",
                                                counted(smoother.sweeps, "sweep"), smoother.omega)
                                  : "symmetric Gauss-Seidel"));
-  text += titled_line("memory", fmt::format("up to {} on each rank{}",
-                                            format_bytes(placement.on_gpu ? plan.need.gpu_bytes
-                                                                          : plan.need.host_bytes),
-                                            placement.on_gpu ? "'s GPU" : ""));
+  text += memory_line(placement, plan.need);
   return text + titled_line("time", (plan.time_s == 0 ? "one set"
                                                       : format_duration(plan.time_s) + " of sets") +
                                         ", after the reference solve and the checks");
 }
 
 std::string plan_label(const Plan& plan, const Placement& placement) {
-  return fmt::format("{}_{}_{}ranks_{}_{}", placement.backend(), to_text(plan.local), plan.ranks(),
-                     plan.smoother.name(), plan.kernels_name());
+  return fmt::format("{}_{}_{}ranks_{}_{}", placement.backend_name(), to_text(plan.local),
+                     plan.ranks(), plan.smoother.name(), plan.kernels_name());
 }
 
 std::string summary_text(const Json& record) {

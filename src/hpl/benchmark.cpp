@@ -1,104 +1,172 @@
-#include "hpl/benchmark.hpp"
+#include <fmt/format.h>
 
-#include <algorithm>
-#include <cmath>
-#include <limits>
+#include <fstream>
+#include <iostream>
 
-#include "hpl/solver.hpp"
+#include "formats/reports/reports.hpp"
+#include "hpl/linpack.hpp"
+#include "hpl/results.hpp"
+#include "hpl/summary.hpp"
 
 namespace assay::hpl {
 namespace {
 
-class HplRun final : public Run {
- public:
-  HplRun(const Plan& plan, std::int64_t n, const Placement& placement, const dense::Grid& grid)
-      : device_(*placement.device),
-        grid_(grid),
-        layout_(grid.layout(n, plan.nb)),
-        transport_(make_transport(placement.transport, grid.all, device_)),
-        kernels_(dense::make_kernels<double>(device_, device_.stream())),
-        generator_(device_, layout_),
-        solver_(plan.settings.uses_library
-                    ? make_library_solver(device_, static_cast<int>(n), placement.threads)
-                    : make_tuned_solver(device_, *transport_, grid, layout_)) {
-    kernels_->generate(generator_.entries(), solver_->system());
-    device_.stream().synchronize();
-  }
-
-  void connect() override { transport_->connect(); }
-  void factor(const std::function<void(std::int64_t)>& progress) override {
-    solver_->factor(progress);
-  }
-  void solve() override { x_ = solver_->solve(); }
-
-  /// At the matrix's middle.
-  void plant(Fault fault) override {
-    const std::int64_t middle = layout_.n / 2;
-    if (!layout_.columns.owns(middle)) return;
-    const int j = layout_.columns.local(middle);
-    const dense::Matrix<double> column = solver_->system().column_range(j, j + 1);
-    const int i = layout_.rows.local(middle);
-    if (fault == Fault::singular) {
-      kernels_->fill(column, 0);
-    } else if (fault == Fault::nan && layout_.rows.owns(middle)) {
-      kernels_->fill(column.row_range(i, i + 1), std::numeric_limits<double>::quiet_NaN());
-    } else if (layout_.rows.owns(middle)) {
-      flip_bits(device_, reinterpret_cast<std::byte*>(column.at(i, 0)) + 6, 1);  // Bit 48.
+/// Every grid, N and NB of the file, in Netlib's order. What the flags give in `request` beats the
+/// file's list, and replaces it in `dat`.
+std::vector<Request> requests_of(Request request, HplDat& dat) {
+  if (request.grid) dat.grids = {*request.grid};
+  if (request.n || request.memory) dat.ns = {request.n.value_or(0)};
+  if (request.nb) dat.nbs = {*request.nb};
+  request.settings.rank_order =
+      dat.is_column_major ? dense::Order::column_major : dense::Order::row_major;
+  request.settings.threshold = dat.threshold;
+  std::vector<Request> requests;
+  for (const dense::GridShape& grid : dat.grids) {
+    for (const std::int64_t n : dat.ns) {
+      for (const std::int64_t nb : dat.nbs) {
+        request.grid = grid;
+        if (!request.memory) request.n = n;
+        request.nb = nb;
+        requests.push_back(request);
+      }
     }
-    device_.stream().synchronize();
+  }
+  return requests;
+}
+
+void run(const Plan& plan, const Job& job, const Placement& placement) {
+  placement.device->reset_peak();
+  run_linpack(job, plan, placement,
+              {[&](std::int64_t n, const dense::Grid& grid) {
+                 return make_system(plan, n, placement, grid);
+               },
+               [&](const Measurement& m, const dense::Grid& grid) {
+                 return results_json(plan, placement, m, grid.all);
+               },
+               [&](const dense::Grid& grid, double total_s) {
+                 return measure_ceiling(plan, placement, grid, total_s);
+               }});
+}
+
+/// A drop-in program's report, on the device that HPL.dat names. Throws EnvironmentError.
+class Report {
+ public:
+  Report(const RunOptions& options, const HplDat& dat)
+      : report_(reports::style_named(options.report_style), dat),
+        out_(dat.device == HplDat::Device::standard_error || options.json ? &std::cerr
+                                                                          : &std::cout) {
+    if (dat.device != HplDat::Device::file) return;
+    file_.open(dat.output_file);
+    if (!file_) throw EnvironmentError(fmt::format("cannot write to '{}'", dat.output_file));
+    out_ = &file_;
   }
 
-  void check(Measurement& m) override {
-    m.profile = solver_->take_profile();
-    m.residual = measure_residual(device_, *kernels_, grid_, layout_, generator_.entries(), x_);
-    m.bad_pivots = std::llround(grid_.all.sum(count_bad_pivots()));
-    m.libraries = kernels_->libraries();
-    m.libraries.merge(solver_->libraries());
+  void add(const Json& record) { *out_ << report_.add(record) << std::flush; }
+  void end(int skipped) {
+    *out_ << report_.footer(skipped) << std::flush;
+    if (!file_) throw EnvironmentError("cannot write all of the report; the records are whole");
   }
 
  private:
-  double count_bad_pivots() const {
-    const dense::Matrix<double> u = solver_->system();
-    const Buffer<double> diagonal(device_, u.rows);
-    int count = 0;
-    for (std::int64_t k = 0; k < layout_.steps(); ++k) {
-      const std::int64_t start = layout_.start(k);
-      if (!layout_.rows.owns(start) || !layout_.columns.owns(start)) continue;
-      double* const first = u.at(layout_.rows.local(start), layout_.columns.local(start));
-      const int width = layout_.width(k);
-      kernels_->copy({first, width, 1, u.stride + 1}, {diagonal.data() + count, width, 1, 1});
-      count += width;
-    }
-    const std::vector<double> pivots = download(device_, diagonal.data(), count);
-    return static_cast<double>(std::count_if(pivots.begin(), pivots.end(), [](double value) {
-      return value == 0 || !std::isfinite(value);
-    }));
+  reports::HplReport report_;
+  std::ofstream file_;
+  std::ostream* out_;
+};
+
+class HplDriver final : public Driver {
+ public:
+  std::vector<Flag> flags() override {
+    return flags_.with({{"dat", &dat_file_, "Run each grid, N and NB of an HPL.dat file", "FILE"},
+                        {.name = "inject-fault",
+                         .target = &fault_,
+                         .help = "Plant a fault, to see the checks fail",
+                         .choices = {fault_names.begin() + 1, fault_names.end()},
+                         .bare_value = "factor"}});
   }
 
-  Device& device_;
-  const dense::Grid& grid_;
-  dense::Layout layout_;
-  std::unique_ptr<Transport> transport_;
-  std::unique_ptr<dense::Kernels<double>> kernels_;
-  dense::Generator generator_;
-  std::unique_ptr<Solver> solver_;
-  const double* x_ = nullptr;
+  Library read(const Job& job) override {
+    const std::string text = dat_file_ ? job.read_input(*dat_file_) : "";
+    job.world.agree([&] {
+      if (dat_file_) dat_ = parse_hpl_dat(text, *dat_file_);
+      if (flags_.rank_order) dat_.is_column_major = flags_.rank_order == "column";
+      const Request request = flags_.request(enum_named<Fault>(fault_names, fault_));
+      requests_ = dat_file_ ? requests_of(request, dat_) : std::vector{request};
+    });
+    return flags_.library();
+  }
+
+  std::vector<PlannedRun> plan(const Job& job, const Placement& placement) override {
+    job.world.agree([&] { make_plans(job, placement); });
+    if (dat_file_) {
+      job.console.warn(
+          *dat_file_ +
+          ": PFACT, NBMIN, NDIV, RFACT, BCAST, DEPTH, SWAP, L1, U, EQUIL and ALIGN have "
+          "no effect in Assay, so each grid, N and NB runs once");
+    }
+    job.world.agree([&] {
+      if (job.world.is_root() && !job.options.dry_run) open_report(job.options);
+    });
+    std::vector<PlannedRun> runs;
+    runs.reserve(plans_.size());
+    for (const Plan& plan : plans_) {
+      runs.push_back(
+          {plan_label(plan, placement), "HPL" + plan_lines(plan, placement, job.world.size()),
+           plan_json(plan, placement), plan.warnings, [&] { run(plan, job, placement); }});
+    }
+    return runs;
+  }
+
+  void report(const Job& /*job*/, const Json& record) override { report_->add(record); }
+
+  ExitStatus conclude(const Job& job, ExitStatus status) override {
+    const auto skipped = static_cast<int>(requests_.size() - plans_.size());
+    job.world.agree([&] {
+      if (report_) report_->end(skipped);
+    });
+    return status == ExitStatus::passed && skipped > 0 ? ExitStatus::environment : status;
+  }
+
+ private:
+  /// As in Netlib, a size that does not fit is skipped if there are others.
+  void make_plans(const Job& job, const Placement& placement) {
+    for (const Request& request : requests_) {
+      try {
+        plans_.push_back(make_plan(request, placement, job.world.size(), job.options.dry_run));
+      } catch (const EnvironmentError& error) {
+        if (plans_.empty() && &request == &requests_.back()) throw;
+        job.console.warn(std::string("skipped: ") + error.what());
+      }
+    }
+  }
+
+  void open_report(const RunOptions& options) {
+    if (options.report_style.empty()) return;
+    if (!dat_file_ || flags_.memory) dat_.ns = {plans_.front().n};
+    if (!dat_file_) dat_.nbs = {plans_.front().nb};
+    if (!dat_file_) dat_.grids = {plans_.front().grid};
+    report_ = std::make_unique<Report>(options, dat_);
+  }
+
+  LinpackFlags flags_;
+  std::optional<std::string> dat_file_;
+  std::string fault_ = "none";
+  HplDat dat_;
+  std::vector<Request> requests_;
+  std::vector<Plan> plans_;
+  std::unique_ptr<Report> report_;
 };
 
 }  // namespace
 
-std::unique_ptr<Run> make_run(const Plan& plan, std::int64_t n, const Placement& placement,
-                              const dense::Grid& grid) {
-  return std::make_unique<HplRun>(plan, n, placement, grid);
-}
-
-dense::GemmRate measure_ceiling(const Plan& plan, const Placement& placement,
-                                const dense::Grid& grid, double total_s) {
-  const auto n = static_cast<double>(plan.n);
-  Device& device = *placement.device;
-  return dense::measure_dgemm(
-      device, grid.all, dense::gemm_shape(device, placement.threads, n * n / grid.all.size(), 2048),
-      std::min(1.0, total_s / 10));
+const Benchmark& benchmark() {
+  static const Benchmark hpl = {.name = "hpl",
+                                .help = "Run HPL: a dense FP64 system, solved by LU",
+                                .gpu_use = GpuUse::linked,
+                                .make_driver = make_driver<HplDriver>,
+                                .summary = summary_text,
+                                .study = linpack_study_rules(),
+                                .dataset = linpack_dataset_rules()};
+  return hpl;
 }
 
 }  // namespace assay::hpl

@@ -10,23 +10,23 @@ namespace {
 /// Libraries load their kernels, and MPI connects its ranks, on first use. That is start-up, and so
 /// a small system goes before the timed one.
 std::int64_t warm_up_n(const Plan& plan, const Placement& placement) {
-  return std::min({plan.n, 4 * plan.nb, std::int64_t{placement.on_gpu ? 4096 : 1024}});
+  return std::min({plan.n, 4 * plan.nb, std::int64_t{placement.on_gpu() ? 4096 : 1024}});
 }
 
 }  // namespace
 
 Measurement measure(const Plan& plan, const Placement& placement, const Communicator& world,
                     const std::optional<dense::Grid>& grid, Console& console, Telemetry& telemetry,
-                    const RunFactory& make_run) {
+                    const SystemFactory& make_system) {
   console.phase("Generating the matrix");
   const Stopwatch setup_clock;
   // LAPACK's threads would inherit a single core.
   if (plan.settings.uses_library && placement.pinned) bind_this_thread(placement.cpus.cpus());
-  std::unique_ptr<Run> run;
+  std::unique_ptr<LinearSystem> run;
   const auto generate = [&](std::int64_t n) {
     world.agree([&] {
       run.reset();
-      if (grid) run = make_run(n, *grid);
+      if (grid) run = make_system(n, *grid);
     });
     if (run) run->connect();
   };

@@ -28,10 +28,10 @@ struct Measurement {
 
 /// A rank's share of one system, with its solver. Methods are blocking, and collective over the
 /// grid.
-class Run {
+class LinearSystem {
  public:
-  virtual ~Run() = default;
-  /// Once every rank has made its run, which is local.
+  virtual ~LinearSystem() = default;
+  /// Once every rank has made its share, which is local.
   virtual void connect() {}
   /// `progress` may be called with the number of columns eliminated.
   virtual void factor(const std::function<void(std::int64_t)>& progress) = 0;
@@ -43,12 +43,13 @@ class Run {
 };
 
 /// Local: a system of this order.
-using RunFactory = std::function<std::unique_ptr<Run>(std::int64_t, const dense::Grid&)>;
+using SystemFactory =
+    std::function<std::unique_ptr<LinearSystem>(std::int64_t, const dense::Grid&)>;
 
 /// Collective over `world`: generates the system, solves it against the clock, and checks it. Ranks
 /// with no grid only wait.
 Measurement measure(const Plan& plan, const Placement& placement, const Communicator& world,
                     const std::optional<dense::Grid>& grid, Console& console, Telemetry& telemetry,
-                    const RunFactory& make_run);
+                    const SystemFactory& make_system);
 
 }  // namespace assay::hpl

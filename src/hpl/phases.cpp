@@ -13,7 +13,7 @@ std::array<Work, dense::phase_names.size()> work_by_phase(const Plan& plan) {
     work[static_cast<int>(phase)].flops += flops;
     work[static_cast<int>(phase)].values += values;
   };
-  const dense::Layout whole{plan.n, {plan.nb}, {plan.nb}};
+  const dense::Distribution whole{plan.n, {plan.nb}, {plan.nb}};
   for (std::int64_t k = 0; k < whole.steps(); ++k) {
     const double w = whole.width(k);
     const auto below = static_cast<double>(plan.n - whole.start(k + 1));

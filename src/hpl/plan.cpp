@@ -10,15 +10,16 @@
 namespace assay::hpl {
 namespace {
 
-/// A wider block makes the update faster, and puts more of the work in the slower panels.
+/// A wider block makes the update faster, and puts more of the work in the slower panels. On an
+/// H100 at N = 32768, 512, 768 and 2048 are 8%, 3% and 4% slower than 1024.
 std::int64_t suitable_nb(std::int64_t n, const Placement& placement, int ranks) {
   const double matrix_bytes = 8 * std::pow(n, 2);
   // The widest needs room for its panels, and would spread less evenly over a grid.
-  if (placement.on_gpu && ranks == 1 && n >= 60000 &&
+  if (placement.on_gpu() && ranks == 1 && n >= 60000 &&
       matrix_bytes < 0.88 * placement.gpu_memory.total_bytes) {
     return 2048;
   }
-  if (placement.on_gpu) return n >= 24000 ? 1024 : n >= 6000 ? 512 : 128;
+  if (placement.on_gpu()) return n >= 24000 ? 1024 : n >= 6000 ? 512 : 128;
   return n >= 12000 ? 384 : n >= 3000 ? 192 : 96;
 }
 
@@ -27,59 +28,42 @@ dense::LuBytes library_bytes(std::int64_t n, std::int64_t /*nb*/, dense::GridSha
   return {8.0 * static_cast<double>(dense::padded(n)) * static_cast<double>(n + 1024), 0};
 }
 
-/// What follows from a size, with all else decided.
-class Sizer {
- public:
-  Sizer(const Request& request, const Sizing& sizing, const Placement& placement,
-        dense::GridShape grid)
-      : request_(request), sizing_(sizing), placement_(placement), grid_(grid) {}
+std::int64_t nb_for(std::int64_t n, const Request& request, const Sizing& sizing) {
+  return request.nb.value_or(sizing.suitable_nb(n));
+}
 
-  std::int64_t nb_for(std::int64_t n) const { return request_.nb.value_or(sizing_.suitable_nb(n)); }
-
-  dense::LuBytes arrays(std::int64_t n) const { return sizing_.arrays(n, nb_for(n), grid_); }
-
-  /// With the vectors, and what the BLAS allocates for itself.
-  Need need(std::int64_t n) const {
+Sizes<std::int64_t> matrix_sizes(const Request& request, const Sizing& sizing,
+                                 const Placement& placement, dense::GridShape grid) {
+  const auto arrays = [&, grid](std::int64_t n) {
+    return sizing.arrays(n, nb_for(n, request, sizing), grid);
+  };
+  // With the vectors, and what the BLAS allocates for itself.
+  const auto need = [&, arrays, grid](std::int64_t n) -> MemoryNeed {
     const dense::LuBytes bytes = arrays(n);
     const double vectors =
-        8.0 * sizing_.vectors * static_cast<double>(n) * (1.0 / grid_[0] + 1.0 / grid_[1]);
-    if (placement_.on_gpu) return {bytes.staging + vectors, bytes.device + vectors + 500e6};
-    return {bytes.device + vectors + 32e6 + 32e6 * placement_.threads, 0};
-  }
-
-  /// The memory that is too small for this size, or null. "Free" is only an estimate.
-  const MemoryShare* shortage(std::int64_t n) const {
-    const Need bytes = need(n);
-    const MemoryShare& gpu = placement_.gpu_memory;
-    if (gpu.total_bytes > 0 && bytes.gpu_bytes > 0.995 * gpu.free_bytes) return &gpu;
-    const MemoryShare& host = placement_.host_memory;
-    return bytes.host_bytes > 0.98 * host.free_bytes ? &host : nullptr;
-  }
-
-  /// The largest size that passes, cut to whole blocks if it has any; or 0.
-  std::int64_t largest(const std::function<bool(std::int64_t)>& passes) const {
-    std::int64_t low = 0;
-    for (std::int64_t high = sizing_.most_n; low < high;) {
-      const std::int64_t middle = (low + high + 1) / 2;
-      if (passes(middle)) {
-        low = middle;
-      } else {
-        high = middle - 1;
-      }
-    }
-    return low < nb_for(low) ? low : low - low % nb_for(low);
-  }
-
-  std::int64_t largest_fitting() const {
-    return largest([&](std::int64_t n) { return shortage(n) == nullptr; });
-  }
-
- private:
-  const Request& request_;
-  const Sizing& sizing_;
-  const Placement& placement_;
-  dense::GridShape grid_;
-};
+        8.0 * sizing.vectors * static_cast<double>(n) * (1.0 / grid[0] + 1.0 / grid[1]);
+    if (placement.on_gpu()) return {bytes.staging + vectors, bytes.device + vectors + 500e6};
+    return {bytes.device + vectors + 32e6 + 32e6 * placement.threads, 0};
+  };
+  // Cut to whole blocks, if it has any.
+  const auto largest = [&](const Sizes<std::int64_t>::Test& passes) {
+    std::optional<std::int64_t> n = largest_count(sizing.most_n, passes);
+    if (n && *n >= nb_for(*n, request, sizing)) *n -= *n % nb_for(*n, request, sizing);
+    return n;
+  };
+  return {
+      .need = need,
+      .filling =
+          [=](double bytes) {
+            return largest([&](std::int64_t n) { return arrays(n).device <= bytes; });
+          },
+      .largest = largest,
+      .text = [](std::int64_t n) { return std::to_string(n); },
+      .flags = [](std::int64_t n) { return fmt::format("--n {}", n); },
+      .usable = {.host = 0.98, .gpu = 0.995},
+      .words = {"the matrix to: give --n, or --memory in GB", "too little for a matrix of order 1",
+                "N is {size}", "N = {size} needs {bytes} of {memory} memory on each rank"}};
+}
 
 dense::GridShape choose_grid(const Request& request, int ranks, bool dry_run,
                              std::vector<std::string>& warnings) {
@@ -102,27 +86,6 @@ dense::GridShape choose_grid(const Request& request, int ranks, bool dry_run,
   return grid;
 }
 
-std::int64_t choose_n(const Request& request, const Placement& placement, const Sizer& sizer,
-                      std::vector<std::string>& warnings) {
-  if (request.n) return *request.n;
-  // A CPU is near its best rate long before its memory is full, and a run that fills it takes long.
-  const MemoryAmount amount =
-      request.memory.value_or(MemoryAmount(placement.on_gpu ? "90%" : "25%"));
-  const MemoryShare& memory = placement.main_memory();
-  if (memory.total_bytes == 0 && amount.is_share()) {
-    throw EnvironmentError("there is no GPU to size the matrix to: give --n, or --memory in GB");
-  }
-  const double bytes = amount.bytes(memory.total_bytes * memory.sharers) / memory.sharers;
-  const std::int64_t n =
-      sizer.largest([&](std::int64_t size) { return sizer.arrays(size).device <= bytes; });
-  if (n == 0) throw InputError("--memory gives too little for a matrix of order 1");
-  if (!amount.is_share() || sizer.shortage(n) == nullptr) return n;
-  const std::int64_t fitting = sizer.largest_fitting();
-  if (fitting == 0) return n;
-  warnings.push_back(fmt::format("N is {} instead of {}, to fit the free memory", fitting, n));
-  return fitting;
-}
-
 }  // namespace
 
 Plan make_plan(const Request& request, const Sizing& sizing, const Placement& placement, int ranks,
@@ -130,21 +93,14 @@ Plan make_plan(const Request& request, const Sizing& sizing, const Placement& pl
   Plan plan;
   plan.settings = request.settings;
   plan.grid = choose_grid(request, ranks, dry_run, plan.warnings);
-  const Sizer sizer(request, sizing, placement, plan.grid);
-  plan.n = choose_n(request, placement, sizer, plan.warnings);
-  plan.nb = sizer.nb_for(plan.n);
-  plan.need = sizer.need(plan.n);
-
-  if (const MemoryShare* memory = sizer.shortage(plan.n)) {
-    const bool is_gpu = memory == &placement.gpu_memory;
-    const std::int64_t fitting = sizer.largest_fitting();
-    const std::string fault =
-        fmt::format("N = {} needs {} of {} memory on each rank, but {} leaves {}; {}", plan.n,
-                    format_bytes(is_gpu ? plan.need.gpu_bytes : plan.need.host_bytes),
-                    is_gpu ? "GPU" : "host", memory->limit, format_bytes(memory->free_bytes),
-                    fitting > 0 ? fmt::format("--n {} fits", fitting) : "no size fits");
-    report_shortage(fault, dry_run, plan.warnings);
-  }
+  const Sizes<std::int64_t> sizes = matrix_sizes(request, sizing, placement, plan.grid);
+  const MemoryFit fit(placement, dry_run, plan.warnings);
+  // A CPU is near its best rate long before its memory is full, and a run that fills it takes long.
+  const MemoryAmount usual(placement.on_gpu() ? "90%" : "25%");
+  plan.n = request.n ? fit.exactly(sizes, *request.n)
+                     : fit.filling(sizes, request.memory.value_or(usual));
+  plan.nb = nb_for(plan.n, request, sizing);
+  plan.need = sizes.need(plan.n);
   return plan;
 }
 

@@ -9,7 +9,7 @@
 #include "base/units.hpp"
 #include "dense/residual.hpp"
 #include "dense/schedule.hpp"
-#include "harness/placement.hpp"
+#include "harness/memory_fit.hpp"
 
 namespace assay::hpl {
 
@@ -19,7 +19,7 @@ constexpr double most_n = 1e8;
 enum class Fault { none, factor, nan, singular };
 inline constexpr std::array fault_names = {"none", "factor", "nan", "singular"};
 
-struct Settings {
+struct LuSettings {
   dense::Order rank_order = dense::Order::row_major;
   bool uses_library = false;
   Fault fault = Fault::none;
@@ -38,13 +38,7 @@ struct Request {
   std::optional<std::int64_t> nb;
   std::optional<MemoryAmount> memory;
   std::optional<dense::GridShape> grid;
-  Settings settings;
-};
-
-/// The most that a rank needs.
-struct Need {
-  double host_bytes = 0;
-  double gpu_bytes = 0;
+  LuSettings settings;
 };
 
 /// The same on all ranks.
@@ -52,8 +46,8 @@ struct Plan {
   std::int64_t n = 0;
   std::int64_t nb = 0;
   dense::GridShape grid{};
-  Settings settings;
-  Need need;
+  LuSettings settings;
+  MemoryNeed need;
   std::vector<std::string> warnings;
 
   /// Netlib's count.

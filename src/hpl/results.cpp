@@ -19,14 +19,14 @@ Json kernels_json(const Plan& plan, const dense::LuProfile& profile, const Commu
 std::vector<std::string> optimizations(const Plan& plan, const Placement& placement) {
   if (plan.settings.uses_library) return {};
   std::vector<std::string> names = {"row_major_matrix", "recursive_panel", "look_ahead"};
-  if (placement.on_gpu) names.emplace_back("split_update");
+  if (placement.on_gpu()) names.emplace_back("split_update");
   return names;
 }
 
 }  // namespace
 
 Json plan_json(const Plan& plan, const Placement& placement) {
-  const Settings& settings = plan.settings;
+  const LuSettings& settings = plan.settings;
   const bool has_fault = settings.fault != Fault::none;
   // A library chooses its own blocks.
   const Json nb = settings.uses_library ? Json() : Json(plan.nb);
@@ -41,9 +41,7 @@ Json plan_json(const Plan& plan, const Placement& placement) {
         {"fault", has_fault ? Json(fault_names[static_cast<int>(settings.fault)]) : Json()}}},
       {"problem", {{"n", plan.n}, {"nb", nb}}},
       {"implementation", {{"kernels", settings.kernels_name()}}}};
-  json.update(describe_plan(placement, plan.grid[0] * plan.grid[1], plan.need.host_bytes,
-                            plan.need.gpu_bytes),
-              true);
+  json.update(describe_plan(placement, plan.grid[0] * plan.grid[1], plan.need), true);
   json["decomposition"]["grid"] = plan.grid;
   json["memory"]["model_bytes"] = plan.n * (plan.n + 1) * std::int64_t{sizeof(double)};
   return json;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "hpl/benchmark.hpp"
+#include "hpl/system.hpp"
 #include "record/record.hpp"
 
 // HPL's parts of the record.

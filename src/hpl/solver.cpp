@@ -1,16 +1,13 @@
 #include "hpl/solver.hpp"
 
-#include "device/module.hpp"
-#include "hpl/cpu/lapack_solver.hpp"
-
 namespace assay::hpl {
 namespace {
 
 class TunedSolver final : public Solver {
  public:
   TunedSolver(Device& device, Transport& transport, const dense::Grid& grid,
-              const dense::Layout& layout)
-      : lu_(device, transport, grid, layout) {}
+              const dense::Distribution& distribution)
+      : lu_(device, transport, grid, distribution) {}
 
   dense::Matrix<double> system() const override { return lu_.system(); }
   void factor(const std::function<void(std::int64_t)>& progress) override {
@@ -29,14 +26,9 @@ class TunedSolver final : public Solver {
 }  // namespace
 
 std::unique_ptr<Solver> make_tuned_solver(Device& device, Transport& transport,
-                                          const dense::Grid& grid, const dense::Layout& layout) {
-  return std::make_unique<TunedSolver>(device, transport, grid, layout);
-}
-
-std::unique_ptr<Solver> make_library_solver(Device& device, int n, int threads) {
-  if (device.is_host()) return make_lapack_solver(device, n, threads);
-  return std::unique_ptr<Solver>(module_function<decltype(assay_hpl_cusolver)>(
-      Module::cuda_solver, "assay_hpl_cusolver")(&device, n));
+                                          const dense::Grid& grid,
+                                          const dense::Distribution& distribution) {
+  return std::make_unique<TunedSolver>(device, transport, grid, distribution);
 }
 
 }  // namespace assay::hpl

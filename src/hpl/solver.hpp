@@ -27,12 +27,10 @@ class Solver {
 };
 
 std::unique_ptr<Solver> make_tuned_solver(Device& device, Transport& transport,
-                                          const dense::Grid& grid, const dense::Layout& layout);
+                                          const dense::Grid& grid,
+                                          const dense::Distribution& distribution);
 
-/// cuSOLVER or LAPACK, on one rank.
-std::unique_ptr<Solver> make_library_solver(Device& device, int n, int threads);
+/// On one rank, for a system of this order, with so many threads where it runs on the host.
+inline constexpr Part<Solver, int, int> make_library_solver{"hpl_solver", Library::solver};
 
 }  // namespace assay::hpl
-
-/// The cuSOLVER module's side of make_library_solver().
-extern "C" assay::hpl::Solver* assay_hpl_cusolver(assay::Device* device, int n);

@@ -19,7 +19,7 @@ std::string phase_lines(const Json& record) {
     if (!text.empty()) text += ", ";
     text += fmt::format("{} {}", name, percent(record["kernels"][name], "/time_s"));
   }
-  if (record["implementation"]["backend"] == "cuda") text += ", which overlap";
+  if (names_gpus(record["implementation"]["backend"])) text += ", which overlap";
   text = titled_line("time in", text);
   if (record["decomposition"]["ranks"] == 1) return text;
   return text + titled_line("", "exposed communication " +
@@ -42,19 +42,17 @@ std::string plan_lines(const Plan& plan, const Placement& placement, int ranks) 
   std::string text = placement_lines(placement, ranks);
   text += titled_line("problem", fmt::format("N = {}", plan.n));
   if (plan.settings.uses_library) {
-    text += titled_line("kernels", placement.on_gpu ? "library: cuSOLVER" : "library: LAPACK");
+    text += titled_line("kernels", "library: " + placement.backend->libraries.at(Library::solver));
   } else {
     text += fmt::format(", NB = {}, on a {}x{} grid in {}-major order", plan.nb, plan.grid[0],
                         plan.grid[1], plan.settings.rank_order_name());
   }
-  const double bytes = placement.on_gpu ? plan.need.gpu_bytes : plan.need.host_bytes;
-  return text + titled_line("memory", fmt::format("up to {} on each rank{}", format_bytes(bytes),
-                                                  placement.on_gpu ? "'s GPU" : ""));
+  return text + memory_line(placement, plan.need);
 }
 
 std::string plan_label(const Plan& plan, const Placement& placement) {
-  return fmt::format("{}_n{}_{}x{}_{}", placement.backend(), plan.n, plan.grid[0], plan.grid[1],
-                     plan.settings.kernels_name());
+  return fmt::format("{}_n{}_{}x{}_{}", placement.backend_name(), plan.n, plan.grid[0],
+                     plan.grid[1], plan.settings.kernels_name());
 }
 
 std::string verdict_lines(const Json& record) {

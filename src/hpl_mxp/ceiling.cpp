@@ -10,8 +10,8 @@ dense::GemmRate measure_ceiling(const Plan& plan, const Placement& placement,
                                 const dense::Grid& grid, double total_s) {
   Device& device = *placement.device;
   const auto order = static_cast<double>(plan.n);
-  const dense::GemmShape shape =
-      dense::gemm_shape(device, placement.threads, order * order / grid.all.size(), 4096);
+  const dense::GemmShape shape = dense::gemm_shape(placement.on_gpu(), placement.threads,
+                                                   order * order / grid.all.size(), 4096);
   const auto [n, k] = shape;
 
   const dense::OwnedMatrix<float> c(device, n, n);

@@ -2,7 +2,8 @@
 
 namespace assay::hpl_mxp {
 
-void factor_diagonal(dense::Kernels<float>& dense, Kernels& kernels, const Square& block) {
+void factor_diagonal(dense::MatrixKernels<float>& dense, MixedKernels& kernels,
+                     const Square& block) {
   const int tile = kernels.tile_order();
   if (block.order() <= tile) {
     kernels.factor_tile(block);

@@ -12,11 +12,11 @@ using dense::Phase;
 
 /// The bytes of a rank's operands, in the first step, where they are largest.
 struct Rooms {
-  Rooms(const dense::Layout& layout, Packing packing)
-      : nb(layout.width(0)),
-        columns(layout.columns.local(layout.n)),
+  Rooms(const dense::Distribution& distribution, Packing packing)
+      : nb(distribution.width(0)),
+        columns(distribution.columns.local(distribution.n)),
         inverse(packing.bytes(nb, nb)),
-        lower(packing.bytes(layout.local_rows(), nb)),
+        lower(packing.bytes(distribution.local_rows(), nb)),
         rows(packing.bytes(nb, columns)),
         upper_block(packing.bytes(nb, nb + Packing::most_padding)) {}
 
@@ -42,27 +42,27 @@ void for_bands(int order, const Body& body) {
 }  // namespace
 
 Factors::Factors(Device& device, Transport& transport, const dense::Grid& grid,
-                 const dense::Layout& layout, Precision precision,
+                 const dense::Distribution& distribution, Precision precision,
                  const dense::KernelFactory<float>& dense, const KernelFactory& mixed)
-    : layout_(layout),
+    : distribution_(distribution),
       packing_{precision},
-      a_(device, layout.local_rows(), layout.columns.local(layout.n)),
-      diagonal_(device, 3 * layout.width(0), layout.width(0)),
+      a_(device, distribution.local_rows(), distribution.columns.local(distribution.n)),
+      diagonal_(device, 3 * distribution.width(0), distribution.width(0)),
       x_(device, matrix().columns),
-      schedule_(device, transport, grid, layout, matrix().columns, Rooms(layout, packing_).panel(),
-                dense),
+      schedule_(device, transport, grid, distribution, matrix().columns,
+                Rooms(distribution, packing_).panel(), dense),
       inverses_link_(device, transport, grid.column, schedule_.panel_lane().stream(),
-                     2 * Rooms(layout, packing_).inverse, schedule_.last_update()),
+                     2 * Rooms(distribution, packing_).inverse, schedule_.last_update()),
       upper_link_(device, transport, grid.column, schedule_.row_lane().stream(),
-                  Rooms(layout, packing_).rows, schedule_.last_update()),
-      substitution_(device, transport, grid, layout, schedule_.update_lane(),
+                  Rooms(distribution, packing_).rows, schedule_.last_update()),
+      substitution_(device, transport, grid, distribution, schedule_.update_lane(),
                     schedule_.last_update()) {
   for (Lane<float>* lane :
        {&schedule_.panel_lane(), &schedule_.row_lane(), &schedule_.update_lane()}) {
     kernels_.at(static_cast<int>(lane->priority())) = mixed(device, lane->stream(), precision);
   }
   // Padding travels too, and a CPU's pages should be mapped before the clock starts.
-  dense::Kernels<float>& kernels = schedule_.panel_lane().kernels();
+  dense::MatrixKernels<float>& kernels = schedule_.panel_lane().kernels();
   const auto zeros = [&](std::int64_t bytes) {
     Buffer<std::byte> memory(device, bytes);
     constexpr int line = Channel::broadcast_unit_bytes / sizeof(float);
@@ -70,7 +70,7 @@ Factors::Factors(Device& device, Transport& transport, const dense::Grid& grid,
     kernels.fill({reinterpret_cast<float*>(memory.data()), lines, line, line}, 0);
     return memory;
   };
-  const Rooms rooms(layout, packing_);
+  const Rooms rooms(distribution, packing_);
   for (Buffer<std::byte>& panel : panels_) panel = zeros(rooms.panel());
   rounded_columns_ = zeros(rooms.lower);
   rounded_rows_ = zeros(rooms.rows);
@@ -82,7 +82,7 @@ Factors::Factors(Device& device, Transport& transport, const dense::Grid& grid,
 
 dense::LuBytes Factors::bytes(std::int64_t n, std::int64_t nb, dense::GridShape shape,
                               Precision precision) {
-  const dense::Layout first{n, {nb, shape[0], 0}, {nb, shape[1], 0}};
+  const dense::Distribution first{n, {nb, shape[0], 0}, {nb, shape[1], 0}};
   const Rooms rooms(first, {precision});
   const std::int64_t values = (first.local_rows() + 1) * dense::padded(rooms.columns) +
                               3 * dense::padded(rooms.nb) * rooms.nb;
@@ -103,8 +103,8 @@ void Factors::factor(const std::function<void(std::int64_t)>& progress) {
 }
 
 Factors::Panel Factors::panel_of(std::int64_t step) const {
-  const int width = layout_.width(step);
-  const int rows = matrix().rows - layout_.rows.local(layout_.start(step + 1));
+  const int width = distribution_.width(step);
+  const int rows = matrix().rows - distribution_.rows.local(distribution_.start(step + 1));
   const std::int64_t inverse = packing_.bytes(width, width);
   std::byte* const memory = panels_[step % 2].data();
   return {packing_.place(memory, width, width),
@@ -115,25 +115,25 @@ Factors::Panel Factors::panel_of(std::int64_t step) const {
 }
 
 void Factors::broadcast_down(dense::Link& link, std::int64_t step, dense::Message message) {
-  const std::int64_t start = layout_.start(step);
-  link.use(layout_.rows.owns(start) ? 0 : message.bytes, [&](Channel& channel) {
-    channel.broadcast(message.data, message.bytes, layout_.rows.owner(start));
+  const std::int64_t start = distribution_.start(step);
+  link.use(distribution_.rows.owns(start) ? 0 : message.bytes, [&](Channel& channel) {
+    channel.broadcast(message.data, message.bytes, distribution_.rows.owner(start));
   });
 }
 
 /// A11 = L11 U11, and L21 = A21 inv(U11).
 void Factors::factor_panel(std::int64_t step) {
   Lane<float>& lane = schedule_.panel_lane();
-  Kernels& kernels = kernels_on(lane);
+  MixedKernels& kernels = kernels_on(lane);
   const Panel panel = panel_of(step);
-  const std::int64_t start = layout_.start(step);
-  const int width = layout_.width(step);
-  const int left = layout_.columns.local(start);
-  if (layout_.rows.owns(start)) {
+  const std::int64_t start = distribution_.start(step);
+  const int width = distribution_.width(step);
+  const int left = distribution_.columns.local(start);
+  if (distribution_.rows.owns(start)) {
     const auto part = [&](int index) {
-      return diagonal_.view().block(index * layout_.width(0), 0, width, width);
+      return diagonal_.view().block(index * distribution_.width(0), 0, width, width);
     };
-    const Square block{part(0), matrix().block(layout_.rows.local(start), left, width, width),
+    const Square block{part(0), matrix().block(distribution_.rows.local(start), left, width, width),
                        part(1), part(2)};
     lane.kernels().copy(block.factors, block.values);
     factor_diagonal(lane.kernels(), kernels, block);
@@ -155,18 +155,18 @@ void Factors::factor_panel(std::int64_t step) {
 /// U12 = inv(L11) A12
 void Factors::prepare_rows(std::int64_t step, dense::Columns columns) {
   Lane<float>& lane = schedule_.row_lane();
-  const std::int64_t start = layout_.start(step);
-  const int width = layout_.width(step);
+  const std::int64_t start = distribution_.start(step);
+  const int width = distribution_.width(step);
   const int count = columns.end - columns.begin;
-  const Rooms rooms(layout_, packing_);
+  const Rooms rooms(distribution_, packing_);
   std::byte* const memory = upper_.data() + columns.begin / rooms.nb * rooms.upper_block;
   prepared_ = packing_.place(memory, width, count);
   first_prepared_ = columns.begin;
-  if (layout_.rows.owns(start)) {
+  if (distribution_.rows.owns(start)) {
     lane.timed(Phase::trsm, [&] {
-      Kernels& kernels = kernels_on(lane);
+      MixedKernels& kernels = kernels_on(lane);
       const Operand inverse = panel_of(step).lower_inverse;
-      const Matrix a = matrix().block(layout_.rows.local(start), columns.begin, width, count);
+      const Matrix a = matrix().block(distribution_.rows.local(start), columns.begin, width, count);
       const Operand rounded = packing_.place(rounded_rows_.data(), width, count);
       kernels.round(a, rounded);
       for_bands(width, [&](int begin, int end) {
@@ -192,11 +192,12 @@ void Factors::multiply(Lane<float>& lane, std::int64_t step, dense::Columns colu
 void Factors::solve(const double* v, double* z) {
   Lane<float>& lane = schedule_.update_lane();
   lane.timed(Phase::solve, [&] {
-    for (std::int64_t k = 0; k < layout_.steps(); ++k) {
-      const std::int64_t start = layout_.start(k);
-      if (!layout_.rows.owns(start) || !layout_.columns.owns(start)) continue;
-      kernels_on(lane).narrow(v + layout_.rows.local(start),
-                              x_.data() + layout_.columns.local(start), layout_.width(k));
+    for (std::int64_t k = 0; k < distribution_.steps(); ++k) {
+      const std::int64_t start = distribution_.start(k);
+      if (!distribution_.rows.owns(start) || !distribution_.columns.owns(start)) continue;
+      kernels_on(lane).narrow(v + distribution_.rows.local(start),
+                              x_.data() + distribution_.columns.local(start),
+                              distribution_.width(k));
     }
     substitution_.solve(dense::Triangle::unit_lower, matrix(), x_.data());
     substitution_.solve(dense::Triangle::upper, matrix(), x_.data());

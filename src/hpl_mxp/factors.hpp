@@ -17,10 +17,10 @@ class Factors final : private dense::Steps<float> {
  public:
   /// Local.
   Factors(Device& device, Transport& transport, const dense::Grid& grid,
-          const dense::Layout& layout, Precision precision,
+          const dense::Distribution& distribution, Precision precision,
           const dense::KernelFactory<float>& dense = dense::make_kernels<float>,
           const KernelFactory& mixed = make_kernels);
-  /// The most that any rank of such a layout needs.
+  /// The most that any rank of such a grid needs.
   static dense::LuBytes bytes(std::int64_t n, std::int64_t nb, dense::GridShape shape,
                               Precision precision);
 
@@ -47,7 +47,7 @@ class Factors final : private dense::Steps<float> {
     dense::Message across;
   };
   Panel panel_of(std::int64_t step) const;
-  Kernels& kernels_on(const dense::Lane<float>& lane) const {
+  MixedKernels& kernels_on(const dense::Lane<float>& lane) const {
     return *kernels_.at(static_cast<int>(lane.priority()));
   }
 
@@ -57,7 +57,7 @@ class Factors final : private dense::Steps<float> {
   void multiply(dense::Lane<float>& lane, std::int64_t step, dense::Columns columns) override;
   void broadcast_down(dense::Link& link, std::int64_t step, dense::Message message);
 
-  dense::Layout layout_;
+  dense::Distribution distribution_;
   Packing packing_;
   dense::OwnedMatrix<float> a_;
   dense::OwnedMatrix<float>
@@ -71,7 +71,7 @@ class Factors final : private dense::Steps<float> {
   int first_prepared_ = 0;
 
   dense::Schedule<float> schedule_;
-  std::array<std::unique_ptr<Kernels>, 3> kernels_;  ///< By their lanes' priorities.
+  std::array<std::unique_ptr<MixedKernels>, 3> kernels_;  ///< By their lanes' priorities.
   dense::Link inverses_link_;
   dense::Link upper_link_;
   dense::Substitution<float> substitution_;

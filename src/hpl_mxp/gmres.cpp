@@ -13,16 +13,17 @@ bool is_worth_refining(double scaled_residual) {
 
 }  // namespace
 
-Gmres::Gmres(Device& device, Transport& transport, dense::Kernels<double>& kernels,
-             const dense::Grid& grid, const dense::Layout& layout, const dense::Entries& entries)
+Gmres::Gmres(Device& device, Transport& transport, dense::MatrixKernels<double>& kernels,
+             const dense::Grid& grid, const dense::Distribution& distribution,
+             const dense::Entries& entries)
     : device_(device),
       kernels_(kernels),
       grid_(grid),
       entries_(entries),
-      n_(layout.n),
-      rows_(layout.local_rows()),
-      columns_(layout.columns.local(layout.n)),
-      b_(device, dense::right_side(layout)),
+      n_(distribution.n),
+      rows_(distribution.local_rows()),
+      columns_(distribution.columns.local(distribution.n)),
+      b_(device, dense::right_side(distribution)),
       x_(device, columns_),
       sums_(device, std::int64_t{2} * rows_),
       scalars_(device, most_iterations + 1),

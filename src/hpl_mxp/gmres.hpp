@@ -31,8 +31,9 @@ class Gmres {
   using Preconditioner = std::function<void(const double* v, double* z)>;
 
   /// Local. `kernels` are on the main stream.
-  Gmres(Device& device, Transport& transport, dense::Kernels<double>& kernels,
-        const dense::Grid& grid, const dense::Layout& layout, const dense::Entries& entries);
+  Gmres(Device& device, Transport& transport, dense::MatrixKernels<double>& kernels,
+        const dense::Grid& grid, const dense::Distribution& distribution,
+        const dense::Entries& entries);
 
   /// Collective and blocking: from x = inv(M) b, until x passes HPL's test or is not finite.
   Refinement solve(const Preconditioner& precondition, int iteration_limit);
@@ -57,7 +58,7 @@ class Gmres {
   double scaled_residual();
 
   Device& device_;
-  dense::Kernels<double>& kernels_;
+  dense::MatrixKernels<double>& kernels_;
   const dense::Grid& grid_;
   dense::Entries entries_;
   std::int64_t n_;

@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "dense/matrix.hpp"
+#include "device/part.hpp"
 #include "hpl_mxp/operand.hpp"
 
 namespace assay::hpl_mxp {
@@ -26,9 +27,9 @@ struct Square {
 
 /// The arithmetic that mixes precisions. All is local, and queued on the stream given at creation.
 /// Matrices are row-major, and may be empty.
-class Kernels {
+class MixedKernels {
  public:
-  virtual ~Kernels() = default;
+  virtual ~MixedKernels() = default;
 
   virtual void narrow(const double* from, float* to, int count) = 0;
   virtual void widen(const float* from, double* to, int count) = 0;
@@ -44,13 +45,10 @@ class Kernels {
   virtual void factor_tile(const Square& tile) = 0;
 };
 
-using KernelFactory = std::function<std::unique_ptr<Kernels>(Device&, Stream&, Precision)>;
+using KernelFactory = std::function<std::unique_ptr<MixedKernels>(Device&, Stream&, Precision)>;
 
-/// The device's own kernels. A CPU's are for FP32 alone.
-std::unique_ptr<Kernels> make_kernels(Device& device, Stream& stream, Precision precision);
+/// A CPU's are for FP32 alone.
+inline constexpr Part<MixedKernels, Stream&, Precision> make_kernels{"hpl_mxp_kernels",
+                                                                     Library::dense};
 
 }  // namespace assay::hpl_mxp
-
-/// The CUDA module's side of make_kernels().
-extern "C" assay::hpl_mxp::Kernels* assay_hpl_mxp_cuda(assay::Device* device, assay::Stream* stream,
-                                                       assay::Precision precision);

@@ -6,6 +6,7 @@
 
 #include "base/precision.hpp"
 #include "dense/matrix.hpp"
+#include "device/part.hpp"
 
 namespace assay::hpl_mxp {
 
@@ -22,9 +23,14 @@ class LibrarySolver {
   virtual int solve(const dense::Matrix<double>& system, double* x) = 0;
 };
 
-}  // namespace assay::hpl_mxp
+struct LibraryTask {
+  int n;
+  Precision precision;
+  int iteration_limit;
+  int threads;  ///< Where it runs on the host.
+};
 
-/// In the cuSOLVER module.
-extern "C" assay::hpl_mxp::LibrarySolver* assay_hpl_mxp_cusolver(assay::Device* device, int n,
-                                                                 assay::Precision precision,
-                                                                 int iteration_limit);
+inline constexpr Part<LibrarySolver, const LibraryTask&> make_library_solver{"hpl_mxp_solver",
+                                                                             Library::solver};
+
+}  // namespace assay::hpl_mxp

@@ -22,11 +22,11 @@ double condition_number(double n, double alpha, double beta) {
 }
 
 /// Of the local rows of HPL's matrix, each whole, so that they do not depend on the grid.
-std::vector<double> row_magnitudes(Device& device, dense::Kernels<double>& kernels,
-                                   const dense::Layout& layout) {
-  const int rows = layout.local_rows();
-  const auto columns = static_cast<int>(layout.n);
-  const dense::Generator generator(device, {layout.n, layout.rows, {}});
+std::vector<double> row_magnitudes(Device& device, dense::MatrixKernels<double>& kernels,
+                                   const dense::Distribution& distribution) {
+  const int rows = distribution.local_rows();
+  const auto columns = static_cast<int>(distribution.n);
+  const dense::Generator generator(device, {distribution.n, distribution.rows, {}});
   const Buffer<double> x(device, std::vector<double>(columns));
   const Buffer<double> sums(device, std::int64_t{2} * rows);
   kernels.sum_generated(generator.entries(), rows, columns, x.data(), sums.data() + rows,
@@ -46,22 +46,24 @@ double fasi_higham_beta(std::int64_t n) {
   return high;
 }
 
-dense::Variant fasi_higham(const dense::Layout& layout, double beta) {
-  dense::Variant variant{std::vector<double>(layout.local_rows()), beta / 2, beta};
-  for (int i = 0; i < layout.local_rows(); ++i) {
-    variant.diagonal[i] = variant.alpha * beta * static_cast<double>(layout.rows.global(i)) + 1;
+dense::Variant fasi_higham(const dense::Distribution& distribution, double beta) {
+  dense::Variant variant{std::vector<double>(distribution.local_rows()), beta / 2, beta};
+  for (int i = 0; i < distribution.local_rows(); ++i) {
+    variant.diagonal[i] =
+        variant.alpha * beta * static_cast<double>(distribution.rows.global(i)) + 1;
   }
   return variant;
 }
 
-dense::Variant make_variant(MatrixKind kind, Device& device, dense::Kernels<double>& kernels,
-                            const dense::Layout& layout) {
-  if (kind == MatrixKind::dominant) return {row_magnitudes(device, kernels, layout)};
-  if (kind == MatrixKind::fasi_higham) return fasi_higham(layout, fasi_higham_beta(layout.n));
-  std::vector<double> diagonal(layout.local_rows());
-  for (int i = 0; i < layout.local_rows(); ++i) {
-    const std::int64_t row = layout.rows.global(i);
-    diagonal[i] = dense::entry(layout.n, row, row) + std::sqrt(layout.n);
+dense::Variant make_variant(MatrixKind kind, Device& device, dense::MatrixKernels<double>& kernels,
+                            const dense::Distribution& distribution) {
+  if (kind == MatrixKind::dominant) return {row_magnitudes(device, kernels, distribution)};
+  if (kind == MatrixKind::fasi_higham)
+    return fasi_higham(distribution, fasi_higham_beta(distribution.n));
+  std::vector<double> diagonal(distribution.local_rows());
+  for (int i = 0; i < distribution.local_rows(); ++i) {
+    const std::int64_t row = distribution.rows.global(i);
+    diagonal[i] = dense::entry(distribution.n, row, row) + std::sqrt(distribution.n);
   }
   return {diagonal};
 }

@@ -18,10 +18,10 @@ inline constexpr std::array matrix_names = {"scaled", "fasi-higham", "dominant"}
 /// Fasi and Higham's beta, for alpha = beta / 2 and a condition number of 1000 in the infinity
 /// norm. They give the formula for n >= 100.
 double fasi_higham_beta(std::int64_t n);
-dense::Variant fasi_higham(const dense::Layout& layout, double beta);
+dense::Variant fasi_higham(const dense::Distribution& distribution, double beta);
 
 /// Local and blocking. `kernels` are on the main stream.
-dense::Variant make_variant(MatrixKind kind, Device& device, dense::Kernels<double>& kernels,
-                            const dense::Layout& layout);
+dense::Variant make_variant(MatrixKind kind, Device& device, dense::MatrixKernels<double>& kernels,
+                            const dense::Distribution& distribution);
 
 }  // namespace assay::hpl_mxp

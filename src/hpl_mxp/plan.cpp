@@ -40,19 +40,19 @@ hpl::Sizing sizing_for(const Request& request, Precision precision, bool on_gpu)
 
 Plan make_plan(const Request& request, const Placement& placement, int ranks, bool dry_run) {
   const Precision precision =
-      request.precision.value_or(placement.on_gpu ? Precision::fp16 : Precision::fp32);
-  if (!placement.on_gpu && precision != Precision::fp32) {
+      request.precision.value_or(placement.on_gpu() ? Precision::fp16 : Precision::fp32);
+  if (!placement.on_gpu() && precision != Precision::fp32) {
     throw InputError(
         fmt::format("--precision {} needs a GPU; a CPU has fp32", format_of(precision).name));
   }
-  const bool is_lapack = request.settings.uses_library && !placement.on_gpu;
+  const bool is_lapack = request.settings.uses_library && !placement.on_gpu();
   if (is_lapack && request.iteration_limit.value_or(lapack_iterations) != lapack_iterations) {
     throw InputError(fmt::format("LAPACK's --max-iterations is always {}", lapack_iterations));
   }
   if (request.settings.uses_library && request.n > most_library_n) {
     throw InputError(fmt::format("--kernels library takes an N of at most {}", most_library_n));
   }
-  return {hpl::make_plan(request, sizing_for(request, precision, placement.on_gpu), placement,
+  return {hpl::make_plan(request, sizing_for(request, precision, placement.on_gpu()), placement,
                          ranks, dry_run),
           precision, request.matrix,
           request.iteration_limit.value_or(is_lapack ? lapack_iterations : most_iterations)};

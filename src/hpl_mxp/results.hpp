@@ -1,6 +1,6 @@
 #pragma once
 
-#include "hpl_mxp/run.hpp"
+#include "hpl_mxp/system.hpp"
 #include "record/record.hpp"
 
 // HPL-MxP's parts of the record.

@@ -64,9 +64,12 @@ void restart_for_openmp(std::vector<std::string>& command) {
 
 }  // namespace
 
-void apply_affinity(const Affinity& affinity, std::vector<std::string> command) {
-  if (!affinity.gpus.empty())
-    ::setenv("CUDA_VISIBLE_DEVICES", my_item("--gpu-affinity", affinity.gpus).c_str(), 1);
+void apply_affinity(const Affinity& affinity, const std::vector<std::string>& gpu_variables,
+                    std::vector<std::string> command) {
+  if (!affinity.gpus.empty()) {
+    const std::string gpu = my_item("--gpu-affinity", affinity.gpus);
+    for (const std::string& variable : gpu_variables) ::setenv(variable.c_str(), gpu.c_str(), 1);
+  }
   if (!affinity.ucx_devices.empty()) {
     ::setenv("UCX_NET_DEVICES", (my_item("--ucx-affinity", affinity.ucx_devices) + ":1").c_str(),
              1);

@@ -15,8 +15,10 @@ struct Affinity {
   std::string ucx_transports;  ///< The same for all ranks.
 };
 
-/// Must come before MPI, CUDA and any thread start. It may start `command` anew in this process.
+/// Must come before MPI, a GPU's driver and any thread start. `gpu_variables` tell drivers which
+/// GPUs to show. It may start `command` anew in this process.
 /// Throws InputError, or EnvironmentError for what the node lacks.
-void apply_affinity(const Affinity& affinity, std::vector<std::string> command);
+void apply_affinity(const Affinity& affinity, const std::vector<std::string>& gpu_variables,
+                    std::vector<std::string> command);
 
 }  // namespace assay

@@ -56,10 +56,6 @@ class Sensor {
 };
 using Sensors = std::vector<std::unique_ptr<Sensor>>;
 
-/// Through NVML. Null if the library is absent or does not know the GPU.
-std::unique_ptr<Sensor> open_gpu_sensor(const std::string& uuid,
-                                        const std::string& library = "libnvidia-ml.so.1");
-
 /// The RAPL zones of the processor packages and their memory, as far as this user may read them.
 Sensors open_cpu_sensors(const std::filesystem::path& powercap = "/sys/class/powercap");
 

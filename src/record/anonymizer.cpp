@@ -38,16 +38,19 @@ std::string file_name(const std::string& path) {
 
 }  // namespace
 
-void Anonymizer::learn(const Json& record) {
-  Json copy = record;
-  for_hosts(copy, [&](const Json& name) {
-    const std::string host = name;
-    const std::string short_name = host.substr(0, host.find('.'));
+std::vector<std::string> hosts_in(Json record) {
+  std::vector<std::string> hosts;
+  for_hosts(record, [&](const Json& name) { hosts.push_back(name); });
+  return hosts;
+}
+
+void Anonymizer::learn(const std::vector<std::string>& hosts) {
+  for (const std::string& host : hosts) {
     const std::string alias = "host" + std::to_string(hosts_ + 1);
-    if (!aliases_.try_emplace(host, alias).second) return;
+    if (!aliases_.try_emplace(host, alias).second) continue;
     ++hosts_;
-    aliases_.try_emplace(short_name, alias);
-  });
+    aliases_.try_emplace(host.substr(0, host.find('.')), alias);
+  }
 }
 
 Json Anonymizer::anonymized(Json record) const {

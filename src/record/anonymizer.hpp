@@ -7,12 +7,15 @@
 
 namespace assay {
 
+/// Every host name in a valid record, in its order.
+std::vector<std::string> hosts_in(Json record);
+
 /// Takes host names, paths and logs out of records. A host has the same alias in all of them.
 class Anonymizer {
  public:
-  /// Gives an alias to each host that the record names. Free text may name another record's hosts,
-  /// so all records come here first.
-  void learn(const Json& record);
+  /// Gives an alias to each host. Free text may name another record's hosts, so those of all
+  /// records come here first.
+  void learn(const std::vector<std::string>& hosts);
   /// For a record that is valid against the schema, which it stays.
   Json anonymized(Json record) const;
 

@@ -1,12 +1,14 @@
 #include "record/validator.hpp"
 
 #include <fmt/format.h>
-#include <rapidjson/document.h>
-#include <rapidjson/schema.h>
-#include <rapidjson/stringbuffer.h>
 
-#include <deque>
-#include <utility>
+#include <cmath>
+#include <map>
+#include <mutex>
+#include <span>
+#include <valijson/adapters/nlohmann_json_adapter.hpp>
+#include <valijson/schema_parser.hpp>
+#include <valijson/validator.hpp>
 
 #include "base/errors.hpp"
 #include "base/spelling.hpp"
@@ -14,97 +16,158 @@
 namespace assay {
 namespace {
 
+/// The kind that valijson reads.
+using Value = nlohmann::json;
+using Adapter = valijson::adapters::NlohmannJsonAdapter;
+
 constexpr int most_depth = 64;
 
-/// RapidJSON 1.1 does not follow a reference inside a definition.
-Json with_references_expanded(Json node, const Json& root) {
-  if (node.contains("$ref")) {
-    node = root.at(Json::json_pointer(node["$ref"].get<std::string>().substr(1)));
+/// valijson goes by how a number is stored.
+void store_whole_numbers(Value& value, int depth) {
+  require_shallow(depth);
+  if (value.is_structured()) {
+    for (Value& child : value) store_whole_numbers(child, depth + 1);
+  } else if (value.is_number_float() && is_whole(value.get<double>())) {
+    value = value.get<std::int64_t>();
   }
-  if (node.is_structured()) {
-    for (Json& child : node) child = with_references_expanded(child, root);
-  }
-  return node;
 }
 
-rapidjson::Document to_rapidjson(const Json& json) {
-  rapidjson::Document document;
-  document.Parse<rapidjson::kParseFullPrecisionFlag>(json.dump().c_str());
-  return document;
+bool obeys(const Value& value, const valijson::Schema& schema,
+           valijson::ValidationResults* results = nullptr) {
+  thread_local valijson::Validator validator;  // It keeps the patterns that it has compiled.
+  return validator.validate(schema, Adapter(value), results);
 }
 
-std::string text_of(const rapidjson::Pointer& pointer) {
-  rapidjson::StringBuffer buffer;
-  pointer.Stringify(buffer);
-  return buffer.GetString();
-}
-
-/// `node` is the schema of the object that has the field.
-std::string unknown_field(const std::string& place, const Json& node) {
-  const Json properties = node.value("properties", Json::object());
-  std::vector<std::string> known;
-  for (const auto& [key, rule] : properties.items()) known.push_back(key);
-  return place + " is not a known field" + suggestion(Json::json_pointer(place).back(), known);
+std::vector<std::string> keys_of(const Value& object) {
+  std::vector<std::string> keys;
+  for (const auto& item : object.items()) keys.push_back(item.key());
+  return keys;
 }
 
 }  // namespace
 
-class Validator::Schema {
+/// valijson decides, and says where a fault is. It does not say which rule is broken there, so that
+/// is looked up for the message.
+class Validator::Rules {
  public:
-  explicit Schema(Json source)
-      : source_(std::move(source)), document_(to_rapidjson(source_)), compiled_(document_) {}
+  explicit Rules(const char* text) : source_(Value::parse(text)) {
+    valijson::SchemaParser().populateSchema(Adapter(source_), whole_);
+  }
 
-  std::optional<Fault> fault(const Json& document) const {
-    rapidjson::SchemaValidator validator(compiled_);
-    if (to_rapidjson(document).Accept(validator)) return std::nullopt;
-    const std::string keyword = validator.GetInvalidSchemaKeyword();
-    const std::string place = text_of(validator.GetInvalidDocumentPointer());
-    const Json& node = source_.at(Json::json_pointer(text_of(validator.GetInvalidSchemaPointer())));
-    if (keyword == "additionalProperties") return Fault{place, unknown_field(place, node)};
-    const Json& rule = node.at(keyword);
-    if (keyword == "required") {
-      for (const Json& key : rule) {
-        const std::string field = place + "/" + key.get<std::string>();
-        if (!document.contains(Json::json_pointer(field)))
-          return Fault{field, field + " is missing"};
-      }
+  std::optional<Fault> fault(const Value& document) {
+    if (obeys(document, whole_)) return std::nullopt;
+    valijson::ValidationResults results;
+    obeys(document, whole_, &results);
+    const valijson::ValidationResults::Error& first = *results.begin();
+    std::vector<std::string> keys;  // Its context is "<root>", "[key]", "[0]" and so on.
+    Value::json_pointer place;
+    for (const std::string& step : std::span(first.context).subspan(1)) {
+      place /= keys.emplace_back(step.substr(1, step.size() - 2));
     }
-    std::string hint;
-    if (keyword == "enum" && rule[0].is_string()) {
-      const Json& value = document.at(Json::json_pointer(place));
-      if (value.is_string()) hint = suggestion(value, rule);
-    }
-    return Fault{place,
-                 fmt::format("{} breaks the rule \"{}\": {}{}", place.empty() ? "the file" : place,
-                             keyword, rule.dump(), hint)};
+    const std::lock_guard lock(mutex_);
+    return explain(source_, document, keys, place)
+        .value_or(Fault{place.to_string(), name_of(place) + ": " + first.description});
   }
 
  private:
-  Json source_;
-  rapidjson::Document document_;
-  rapidjson::SchemaDocument compiled_;
+  static std::string name_of(const Value::json_pointer& place) {
+    return place.empty() ? "the file" : place.to_string();
+  }
+
+  bool obeys_part(const Value& value, const Value& part) {
+    const auto [entry, is_new] = parts_.try_emplace(part);
+    if (is_new) {
+      Value alone = {{"allOf", {part}}};
+      alone["definitions"] = source_.value("definitions", Value::object());
+      valijson::SchemaParser().populateSchema(Adapter(alone), entry->second);
+    }
+    return obeys(value, entry->second);
+  }
+
+  /// Follows `keys` down from a value and the schema's node for it, to `place`.
+  std::optional<Fault> explain(const Value& node, const Value& value,
+                               std::span<const std::string> keys,
+                               const Value::json_pointer& place) {
+    if (!node.is_object()) return std::nullopt;
+    if (node.contains("$ref")) {
+      const Value::json_pointer definition(node["$ref"].get<std::string>().substr(1));
+      return explain(source_.at(definition), value, keys, place);
+    }
+    std::optional<Fault> found =
+        keys.empty() ? explain_here(node, value, place) : explain_inside(node, value, keys, place);
+    if (!found && node.contains("then") && obeys_part(value, node["if"])) {
+      found = explain(node["then"], value, keys, place);
+    }
+    if (!node.contains("allOf")) return found;
+    for (const Value& part : node["allOf"]) {
+      if (!found) found = explain(part, value, keys, place);
+    }
+    return found;
+  }
+
+  std::optional<Fault> explain_inside(const Value& node, const Value& value,
+                                      std::span<const std::string> keys,
+                                      const Value::json_pointer& place) {
+    const Value::json_pointer step = Value::json_pointer() / keys.front();
+    Value::json_pointer inner = Value::json_pointer("/properties") / step;
+    if (value.is_array() || !node.contains(inner)) {
+      inner = Value::json_pointer(value.is_array() ? "/items" : "/additionalProperties");
+    }
+    if (!node.contains(inner)) return std::nullopt;
+    return explain(node[inner], value[step], keys.subspan(1), place);
+  }
+
+  std::optional<Fault> explain_here(const Value& node, const Value& value,
+                                    const Value::json_pointer& place) {
+    if (value.is_object()) {
+      if (auto found = explain_fields(node, value, place)) return found;
+    }
+    for (const char* keyword : {"type", "enum", "minimum", "maximum", "minLength", "pattern",
+                                "minItems", "maxItems", "uniqueItems", "minProperties"}) {
+      if (!node.contains(keyword)) continue;
+      const Value& rule = node[keyword];
+      if (obeys_part(value, {{keyword, rule}})) continue;
+      const bool is_choice =
+          keyword == std::string_view("enum") && rule[0].is_string() && value.is_string();
+      return Fault{place.to_string(),
+                   fmt::format("{} breaks the rule \"{}\": {}{}", name_of(place), keyword,
+                               rule.dump(), is_choice ? suggestion(value, rule) : "")};
+    }
+    return std::nullopt;
+  }
+
+  /// A misspelt key comes first, as it may be why another is missing.
+  static std::optional<Fault> explain_fields(const Value& node, const Value& object,
+                                             const Value::json_pointer& place) {
+    if (node.value("additionalProperties", Value()) == false) {
+      const Value& known = node.at("properties");
+      for (const std::string& key : keys_of(object)) {
+        if (known.contains(key)) continue;
+        const std::string field = (place / key).to_string();
+        return Fault{field, field + " is not a known field" + suggestion(key, keys_of(known))};
+      }
+    }
+    for (const std::string& key : node.value("required", std::vector<std::string>())) {
+      const std::string field = (place / key).to_string();
+      if (!object.contains(key)) return Fault{field, field + " is missing"};
+    }
+    return std::nullopt;
+  }
+
+  const Value source_;
+  valijson::Schema whole_;
+  std::mutex mutex_;
+  std::map<Value, valijson::Schema> parts_;
 };
 
-/// Pairs of a condition and what follows from it. The first has no condition.
-struct Validator::Rules : std::deque<std::pair<Schema, Schema>> {};
-
-Validator::Validator(const char* schema_text) : rules_(std::make_unique<Rules>()) {
-  const Json text = Json::parse(schema_text);
-  Json root = with_references_expanded(text, text);
-  const Json conditional = root.value("allOf", Json::array());
-  root.erase("allOf");
-  rules_->emplace_back(Json::object(), root);
-  for (const Json& rule : conditional) rules_->emplace_back(rule.at("if"), rule.at("then"));
-}
+Validator::Validator(const char* schema_text) : rules_(std::make_unique<Rules>(schema_text)) {}
 
 Validator::~Validator() = default;
 
-std::optional<Validator::Fault> Validator::fault(const Json& document) const {
-  for (const auto& [condition, consequence] : *rules_) {
-    if (condition.fault(document)) continue;
-    if (auto found = consequence.fault(document)) return found;
-  }
-  return std::nullopt;
+std::optional<Validator::Fault> Validator::fault(const std::string& text) const {
+  Value document = Value::parse(text);
+  store_whole_numbers(document, 0);
+  return rules_->fault(document);
 }
 
 void require_shallow(int depth) {
@@ -112,12 +175,7 @@ void require_shallow(int depth) {
     throw InputError(fmt::format("it nests deeper than {} levels", most_depth));
 }
 
-Json parse_shallow(const std::string& text) {
-  return Json::parse(text, [](int depth, Json::parse_event_t /*event*/, Json& /*parsed*/) {
-    require_shallow(depth);
-    return true;
-  });
-}
+bool is_whole(double number) { return number == std::trunc(number) && std::abs(number) < 0x1p63; }
 
 std::string syntax_fault(const Json::exception& error) {
   const std::string message = error.what();  // "[json.exception.kind.number] what happened"

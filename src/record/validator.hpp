@@ -8,10 +8,7 @@
 
 namespace assay {
 
-/// A JSON Schema, ready for use.
-///
-/// RapidJSON validates draft-04. A schema keeps to what draft-04 and draft-07 share, but for
-/// if/then rules in its top-level allOf, which are applied one by one.
+/// A JSON Schema of draft-07, ready for use from any thread.
 class Validator {
  public:
   struct Fault {
@@ -22,20 +19,20 @@ class Validator {
   explicit Validator(const char* schema_text);
   ~Validator();
 
-  /// The first thing that keeps a document from being valid, if any.
-  std::optional<Fault> fault(const Json& document) const;
+  /// The first thing that keeps a file's text from being valid, if any. Throws Json::exception if
+  /// it is not JSON, and InputError if it nests too deeply.
+  std::optional<Fault> fault(const std::string& text) const;
 
  private:
-  class Schema;
-  struct Rules;
+  class Rules;
   std::unique_ptr<Rules> rules_;
 };
 
 /// Throws InputError for more than 64 levels, which could overflow the stack of the next reader.
 void require_shallow(int depth);
 
-/// Json::parse, with that limit.
-Json parse_shallow(const std::string& text);
+/// Whether a number such as 2.0 can be stored as the integer that JSON Schema takes it for.
+bool is_whole(double number);
 
 /// A parser's complaint, in words for the user.
 std::string syntax_fault(const Json::exception& error);

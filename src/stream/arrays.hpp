@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "base/precision.hpp"
-#include "device/device.hpp"
+#include "device/part.hpp"
 
 namespace assay::stream {
 
@@ -77,10 +77,6 @@ struct Extent {
   int repeats = 1;
 };
 
-std::unique_ptr<Arrays> make_cpu_arrays(Device& device, const Extent& extent);
+inline constexpr Part<Arrays, const Extent&> make_arrays{"stream_arrays"};
 
 }  // namespace assay::stream
-
-/// In the CUDA module. The caller owns the result.
-extern "C" assay::stream::Arrays* assay_stream_cuda_arrays(assay::Device* gpu,
-                                                           const assay::stream::Extent* extent);

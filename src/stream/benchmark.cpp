@@ -1,140 +1,150 @@
-#include "stream/benchmark.hpp"
+#include <fmt/format.h>
 
-#include <algorithm>
-#include <cmath>
-#include <limits>
-
-#include "base/stopwatch.hpp"
-#include "device/buffer.hpp"
-#include "device/module.hpp"
-#include "stream/model.hpp"
+#include "formats/reports/reports.hpp"
+#include "harness/driver.hpp"
+#include "harness/telemetry.hpp"
+#include "stream/results.hpp"
+#include "stream/summary.hpp"
 
 namespace assay::stream {
 namespace {
 
-constexpr double never = std::numeric_limits<double>::infinity();
+/// Collective. It leaves the last size's memory in `arrays`.
+void run(const Plan& plan, const Job& job, const Placement& placement,
+         std::shared_ptr<Arrays>& arrays) {
+  const Communicator& world = job.world;
+  const int ranks = world.size();
+  std::vector<Measurement> measurements;
+  const auto measure_size = [&](const Task& task, const std::function<void(int)>& after_round) {
+    arrays.reset();
+    world.agree([&] { arrays = make_arrays(*placement.device, task.extent); });
+    measurements.push_back(measure(task, *arrays, *placement.device, world, after_round));
+    if (plan.sweep) job.recorder.add(sweep_json(measurements, ranks));
+  };
+  if (plan.sweep) {
+    job.console.phase("Smaller sizes");
+    // A size's time goes by the elements that it moves.
+    const auto work = [](const Extent& e) { return static_cast<double>(e.n) * e.repeats; };
+    double done = 0;
+    double all = 0;
+    for (const Extent& extent : *plan.sweep) all += work(extent);
+    for (const Extent& extent : *plan.sweep) {
+      measure_size({extent, plan.task.kernels, plan.task.rounds}, [](int /*round*/) {});
+      job.console.progress((done += work(extent)) / all);
+    }
+  }
 
-class Benchmark {
+  job.console.phase("Filling the arrays and choosing the kernels' shapes");
+  Telemetry telemetry(world, placement, job.options);
+  measure_size(plan.task, [&](int round) {
+    if (round == 1) {
+      job.console.phase("Timed rounds");
+      telemetry.start();
+    }
+    if (round == plan.task.rounds) telemetry.stop();
+    job.console.progress((round - 1.0) / (plan.task.rounds - 1));
+  });
+  Json results = results_json(plan, placement, measurements, world);
+  results["telemetry"] = telemetry.report(unknown);
+  job.recorder.add(results);
+}
+
+class StreamDriver final : public Driver {
  public:
-  Benchmark(const Task& task, Arrays& arrays, const Communicator& world)
-      : task_(task), arrays_(arrays), world_(world), model_(task.extent) {
-    result_.extent = task.extent;
-    result_.optimizations = arrays.optimizations();
-    result_.dot_error_limit = model_.dot_error_limit();
+  std::vector<Flag> flags() override {
+    return {{"n", &n_, "In each array on each rank (default: well beyond the cache)", "ELEMENTS"},
+            {.name = "memory",
+             .target = &memory_,
+             .help = "Fill this much of each GPU or node: 50%, 8GB, 8GiB",
+             .value_name = "AMOUNT",
+             .excludes = {"n"}},
+            {"precision", &precision_, "Of the elements", "", {"fp64", "fp32"}},
+            {"tests", &tests_, "Some of Copy, Scale, Add, Triad and Dot", "LETTERS"},
+            {.name = "rounds",
+             .target = &request_.rounds,
+             .help = "The best after the first counts (default: 10, or 50 for one size on a GPU)",
+             .range = {{2, 1000000}}},
+            {"sweep", &request_.sweep, "Also run the smaller sizes, from the first-level cache up"},
+            {"inject-fault", &request_.inject_fault,
+             "Flip one bit of a result, to see the check fail"}};
   }
 
-  void fill() {
-    const Stopwatch clock;
-    for (const int array : {array_a, array_b, array_c}) arrays_.fill(array, model_.pattern(array));
-    result_.setup_s += world_.max(clock.elapsed_s());
+  Library read(const Job& job) override {
+    job.world.agree([&] {
+      if (n_) request_.n = parse_elements(*n_);
+      if (memory_) request_.memory = MemoryAmount(*memory_);
+      request_.precision = parse_precision(precision_);
+      request_.kernels = parse_tests(tests_);
+    });
+    return Library::none;
   }
 
-  /// Times every shape twice, in turns.
-  void search() {
-    const Stopwatch clock;
-    const std::vector<std::string> names = arrays_.shapes();
-    for (const Kernel kernel : task_.kernels) {
-      double best_s = never;
-      int best = 0;
-      for (std::size_t trial = 0; trial < 2 * names.size(); ++trial) {
-        const int shape = static_cast<int>(trial % names.size());
-        if (const double time_s = run(kernel, shape, 1).all_s; time_s < best_s) {
-          best_s = time_s;
-          best = shape;
-        }
-      }
-      shapes_.push_back(best);
-      result_.kernels.push_back({kernel, names[best], {}, never, never});
-    }
-    result_.search_s = world_.max(clock.elapsed_s());
+  std::vector<PlannedRun> plan(const Job& job, const Placement& placement) override {
+    const int ranks = job.world.size();
+    job.world.agree([&] { plan_ = make_plan(request_, placement, job.options.dry_run); });
+    return {{plan_label(plan_, placement, ranks), plan_text(plan_, placement, ranks),
+             plan_json(plan_, placement, ranks), plan_.warnings,
+             [&, arrays = std::shared_ptr<Arrays>()]() mutable {
+               run(plan_, job, placement, arrays);
+             }}};
   }
 
-  /// The first round does not count, which leaves time to check each kernel's own output: in some
-  /// subsets the next kernel overwrites it unread.
-  void run_round(bool is_first) {
-    const Stopwatch clock;
-    const double q = model_.scalar();
-    for (std::size_t i = 0; i < shapes_.size(); ++i) {
-      KernelTimes& times = result_.kernels[i];
-      const Pass pass = run(times.kernel, shapes_[i], q);
-      times.samples_s.push_back(pass.all_s);
-      model_.apply(times.kernel, q);
-      if (times.kernel == Kernel::dot) {
-        const double error = model_.dot_error(pass.dot);
-        result_.dot_error = std::max(result_.dot_error, std::isnan(error) ? never : error);
-      } else if (is_first) {
-        check(definition_of(times.kernel).out);
-      }
-      if (is_first) continue;
-      times.best_s = std::min(times.best_s, pass.all_s);
-      times.own_best_s = std::min(times.own_best_s, pass.own_s);
-    }
-    if (!is_first) result_.total_s += clock.elapsed_s();
-  }
-
-  Measurement finish() {
-    for (const int array : {array_a, array_b, array_c}) check(array);
-    result_.wrong_elements = world_.sum(result_.wrong_elements);
-    result_.dot_error = world_.max(result_.dot_error);
-    result_.total_s = world_.max(result_.total_s);
-    return result_;
+  void report(const Job& job, const Json& record) override {
+    job.print_report(
+        reports::stream_report(reports::style_named(job.options.report_style), record));
   }
 
  private:
-  struct Pass {
-    double dot;
-    double own_s;
-    double all_s;
-  };
-
-  /// The time runs from the first rank's start to the last one's end, so that ranks which take
-  /// turns on a core or a GPU cannot each report all its bandwidth.
-  Pass run(Kernel kernel, int shape, double q) {
-    world_.barrier();
-    const Stopwatch clock;
-    const double dot = arrays_.run(kernel, shape, q);
-    const double own_s = clock.elapsed_s();
-    world_.barrier();
-    const int repeats = task_.extent.repeats;
-    return {dot, own_s / repeats, world_.max(clock.elapsed_s()) / repeats};
-  }
-
-  void check(int array) {
-    const std::int64_t right = arrays_.count_equal(array, model_.pattern(array));
-    result_.wrong_elements += std::abs(static_cast<double>(task_.extent.n - right));
-  }
-
-  const Task& task_;
-  Arrays& arrays_;
-  const Communicator& world_;
-  Model model_;
-  std::vector<int> shapes_;
-  Measurement result_;
+  std::optional<std::string> n_;
+  std::optional<std::string> memory_;
+  std::string precision_ = "fp64";
+  std::string tests_ = "CSATD";
+  Request request_;
+  Plan plan_;
 };
+
+FlagValues scale_arrays(const ScaledSize& point) {
+  const std::int64_t n = parse_count("size", point.size, 1e15);
+  const int sharers = point.sharers;
+  if (n % sharers == 0) return {{"n", std::to_string(n / sharers)}};
+  throw InputError(fmt::format("{} cannot be divided among {}; the nearest size that can is {}",
+                               counted(n, "element"), counted(sharers, "rank"),
+                               std::max<std::int64_t>(1, (n + sharers / 2) / sharers) * sharers));
+}
+
+Effort effort(const Json& plan, double /*memory_share*/) {
+  return {.passes_over_memory = 20 + 5 * number_at(plan, "/parameters/rounds"),
+          .other_s = plan["parameters"]["sweep"] == true ? 15.0 : 0};
+}
+
+DatasetRules dataset_rules() {
+  using enum ColumnRule::Cell;
+  return {.settings = {{"nodes", {{"precision", "problem/precision", text}}},
+                       {"grid", {{"n", "problem/n"}}},
+                       {"inject_fault",
+                        {{"tests", "parameters/tests", text},
+                         {"rounds", "parameters/rounds"},
+                         {"sweep", "parameters/sweep", flag}}}},
+          .results = {{"compute_s",
+                       {{"copy_gbyte_per_s", "kernels/copy/gbyte_per_s"},
+                        {"scale_gbyte_per_s", "kernels/scale/gbyte_per_s"},
+                        {"add_gbyte_per_s", "kernels/add/gbyte_per_s"},
+                        {"triad_gbyte_per_s", "kernels/triad/gbyte_per_s"},
+                        {"dot_gbyte_per_s", "kernels/dot/gbyte_per_s"}}}},
+          .size_is_of_a_rank = true};
+}
 
 }  // namespace
 
-std::unique_ptr<Arrays> make_arrays(Device& device, const Extent& extent) {
-  if (device.is_host()) return make_cpu_arrays(device, extent);
-  return std::unique_ptr<Arrays>(module_function<decltype(assay_stream_cuda_arrays)>(
-      Module::cuda, "assay_stream_cuda_arrays")(&device, &extent));
-}
-
-Measurement measure(const Task& task, Arrays& arrays, Device& device, const Communicator& world,
-                    const std::function<void(int)>& after_round) {
-  Benchmark benchmark(task, arrays, world);
-  benchmark.fill();
-  benchmark.search();
-  benchmark.fill();
-  for (int round = 1; round <= task.rounds; ++round) {
-    benchmark.run_round(round == 1);
-    after_round(round);
-  }
-  if (task.inject_fault && world.rank() == world.size() - 1) {
-    const std::int64_t last = (task.extent.n - 1) * format_of(task.extent.precision).bytes;
-    flip_bits(device, static_cast<char*>(arrays.data(array_a)) + last, 1);
-  }
-  return benchmark.finish();
+const Benchmark& benchmark() {
+  static const Benchmark stream = {
+      .name = "stream",
+      .help = "Run STREAM: memory bandwidth",
+      .make_driver = make_driver<StreamDriver>,
+      .summary = summary_text,
+      .study = {.size_flags = {"n"}, .scale = scale_arrays, .effort = effort},
+      .dataset = dataset_rules()};
+  return stream;
 }
 
 }  // namespace assay::stream

@@ -22,37 +22,48 @@ double array_bytes(const Extent& extent) {
   return static_cast<double>(extent.n) * format_of(extent.precision).bytes;
 }
 
-/// Leaves a little for the rest of the process, as "free" is only an estimate.
-std::int64_t fitting_elements(const MemoryShare& memory, Precision precision) {
-  return elements_in((0.98 * memory.free_bytes - overhead_bytes) / 3, precision);
+/// Leaves a little for the rest of the process.
+constexpr double usable_share = 0.98;
+
+Sizes<std::int64_t> array_sizes(Precision precision, const Placement& placement) {
+  return {.need =
+              [=, &placement](std::int64_t n) {
+                return MemoryNeed::of(3 * array_bytes({precision, n}) + overhead_bytes, placement);
+              },
+          .filling =
+              [=](double bytes) {
+                const std::int64_t n = elements_in(bytes / 3, precision);
+                return n > 0 ? std::optional(n) : std::nullopt;
+              },
+          .largest =
+              [](const Sizes<std::int64_t>::Test& passes) {
+                return largest_count(static_cast<std::int64_t>(most_elements), passes);
+              },
+          .text = [](std::int64_t n) { return std::to_string(n); },
+          // A little less, as the free memory moves until the user tries again.
+          .flags = [](std::int64_t n) { return fmt::format("--n {}", n - n / 100); },
+          .usable = {usable_share, usable_share},
+          .words = {"the arrays to: give --n, or --memory in GB",
+                    "too little for three arrays of one element", "the arrays have {size} elements",
+                    "{size} elements need {bytes} of memory on each rank"}};
 }
 
-std::int64_t choose_elements(const Request& request, const Placement& placement, Plan& plan) {
-  if (request.n) return *request.n;
-  const MemoryShare& memory = placement.main_memory();
-  if (memory.total_bytes == 0 && (!request.memory || request.memory->is_share())) {
-    throw EnvironmentError("there is no GPU to size the arrays to: give --n, or --memory in GB");
-  }
-  if (!request.memory) {
-    // Below these, starting and ending a pass costs a measurable part of its time.
-    const double least_bytes = placement.on_gpu ? 8e9 : 640e6;
-    return std::max<std::int64_t>(1, suitable_elements(memory, request.precision, least_bytes));
-  }
-  const double bytes = request.memory->bytes(memory.total_bytes * memory.sharers) / memory.sharers;
-  const std::int64_t n = elements_in(bytes / 3, request.precision);
-  if (n == 0) throw InputError("--memory gives too little for three arrays of one element");
-  const std::int64_t fitting = fitting_elements(memory, request.precision);
-  if (!request.memory->is_share() || n <= fitting || fitting == 0) return n;
-  plan.warnings.push_back(
-      fmt::format("the arrays have {} elements instead of {}, to fit the free memory", fitting, n));
-  return fitting;
+std::int64_t choose_elements(const Request& request, const Placement& placement,
+                             const Sizes<std::int64_t>& sizes, const MemoryFit& fit) {
+  if (request.n) return fit.exactly(sizes, *request.n);
+  if (request.memory) return fit.filling(sizes, *request.memory);
+  // Below these, starting and ending a pass costs a measurable part of its time.
+  const double least_bytes = placement.on_gpu() ? 8e9 : 640e6;
+  const std::int64_t n =
+      suitable_elements(fit.known_memory(sizes.words), request.precision, least_bytes);
+  return fit.exactly(sizes, std::max<std::int64_t>(1, n));
 }
 
 /// Two sizes to each doubling, from one that fits the first-level caches. Every run moves enough
 /// to take about a millisecond.
 std::vector<Extent> sweep_extents(Extent& largest, const Placement& placement) {
-  const double least_bytes = placement.on_gpu ? 0x1p20 : 2048.0 * placement.threads;
-  const double run_bytes = placement.on_gpu ? 0x1p30 : 0x1p25 * placement.threads;
+  const double least_bytes = placement.on_gpu() ? 0x1p20 : 2048.0 * placement.threads;
+  const double run_bytes = placement.on_gpu() ? 0x1p30 : 0x1p25 * placement.threads;
   const auto repeats = [&](const Extent& extent) {
     return static_cast<int>(std::ceil(run_bytes / std::max(least_bytes, array_bytes(extent))));
   };
@@ -96,7 +107,8 @@ std::int64_t parse_elements(const std::string& text) {
 
 std::int64_t suitable_elements(const MemoryShare& memory, Precision precision, double least_bytes) {
   const double wanted = std::max(4 * memory.cache_bytes + 8, least_bytes / memory.sharers);
-  return std::min(elements_in(wanted, precision), fitting_elements(memory, precision) / 2);
+  const double fitting = (usable_share * memory.free_bytes - overhead_bytes) / 3;
+  return elements_in(std::min(wanted, fitting / 2), precision);
 }
 
 std::optional<std::string> cache_rule_fault(const Extent& extent, const MemoryShare& memory) {
@@ -108,26 +120,20 @@ std::optional<std::string> cache_rule_fault(const Extent& extent, const MemorySh
 
 Plan make_plan(const Request& request, const Placement& placement, bool dry_run) {
   Plan plan;
+  const Sizes<std::int64_t> sizes = array_sizes(request.precision, placement);
+  const MemoryFit fit(placement, dry_run, plan.warnings);
   // On a GPU, more rounds are needed to last the second that measuring energy takes.
-  const int rounds = placement.on_gpu && !request.sweep ? 50 : 10;
-  plan.task = {{request.precision, choose_elements(request, placement, plan)},
+  const int rounds = placement.on_gpu() && !request.sweep ? 50 : 10;
+  plan.task = {{request.precision, choose_elements(request, placement, sizes, fit)},
                request.kernels,
                request.rounds.value_or(rounds),
                request.inject_fault};
   Extent& extent = plan.task.extent;
   if (request.sweep) plan.sweep = sweep_extents(extent, placement);
-  plan.need_bytes = 3 * array_bytes(extent) + overhead_bytes;
+  plan.need = sizes.need(extent.n);
 
   const MemoryShare& memory = placement.main_memory();
   if (memory.total_bytes == 0) return plan;
-  if (const std::int64_t fitting = fitting_elements(memory, request.precision);
-      extent.n > fitting) {
-    const std::string shortage = fmt::format(
-        "{} elements need {} of memory on each rank, but {} leaves {}; {}", extent.n,
-        format_bytes(plan.need_bytes), memory.limit, format_bytes(memory.free_bytes),
-        fitting > 0 ? fmt::format("--n {} fits", fitting - fitting / 100) : "no size fits");
-    report_shortage(shortage, dry_run, plan.warnings);
-  }
   if (const auto fault = cache_rule_fault(extent, memory)) {
     plan.warnings.push_back(*fault + ", so the result is unofficial");
   }

@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "base/units.hpp"
-#include "harness/placement.hpp"
-#include "stream/benchmark.hpp"
+#include "harness/memory_fit.hpp"
+#include "stream/measure.hpp"
 
 namespace assay::stream {
 
@@ -24,7 +24,7 @@ struct Plan {
   Task task;
   /// The smaller sizes of a sweep, ascending. `task` comes after them.
   std::optional<std::vector<Extent>> sweep;
-  double need_bytes = 0;  ///< On each rank's device.
+  MemoryNeed need;
   std::vector<std::string> warnings;
 };
 

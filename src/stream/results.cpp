@@ -107,9 +107,7 @@ Json plan_json(const Plan& plan, const Placement& placement, int ranks) {
                  {"cache_bytes", cache_bytes > 0 ? Json(cache_bytes) : Json()},
                  {"variant", "tuned"}}},
                {"implementation", {{"kernels", "tuned"}}}};
-  json.update(
-      describe_plan(placement, ranks, placement.on_gpu ? 0 : plan.need_bytes, plan.need_bytes),
-      true);
+  json.update(describe_plan(placement, ranks, plan.need), true);
   return json;
 }
 

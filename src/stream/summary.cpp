@@ -52,14 +52,12 @@ std::string plan_text(const Plan& plan, const Placement& placement, int ranks) {
                                             format_of(task.extent.precision).name));
   if (plan.sweep) text += ", after " + counted(std::ssize(*plan.sweep), "smaller size");
   text += titled_line("kernels", fmt::format("{}for {} rounds", names, task.rounds));
-  return text +
-         titled_line("memory", fmt::format("{} on each rank{}", format_bytes(plan.need_bytes),
-                                           placement.on_gpu ? "'s GPU" : ""));
+  return text + memory_line(placement, plan.need, true);
 }
 
 std::string plan_label(const Plan& plan, const Placement& placement, int ranks) {
   const Extent& extent = plan.task.extent;
-  return fmt::format("{}_n{}_{}ranks_{}{}", placement.backend(), extent.n, ranks,
+  return fmt::format("{}_n{}_{}ranks_{}{}", placement.backend_name(), extent.n, ranks,
                      format_of(extent.precision).name, plan.sweep ? "_sweep" : "");
 }
 

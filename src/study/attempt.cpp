@@ -8,6 +8,7 @@
 
 #include "base/files.hpp"
 #include "base/units.hpp"
+#include "record/handover.hpp"
 #include "study/launch.hpp"
 
 namespace assay::study {
@@ -33,15 +34,13 @@ std::string tail_of(const fs::path& log) {
   return start > 0 && line_end < text.size() - 1 ? text.substr(line_end + 1) : text;
 }
 
-/// Why a run has no verdict, by its own record if that knows, or else by its log and its ending.
-std::string cause(const Json& record, const Ending& ending, const std::string& tail) {
+/// Why a run has no verdict, by its own record if that knows, or else by the fault that it handed
+/// over, or its ending.
+std::string cause(const Json& record, const Ending& ending, const fs::path& fault_file) {
   if (record["status"] == "error") return record["run"].value("message", "an error");
   if (ending.timed_out) return "stopped at its timeout, after " + format_duration(ending.wall_s);
-  const std::string mark = "assay: error: ";
-  if (const std::size_t at = tail.find(mark);
-      at != std::string::npos && record["status"] != "interrupted") {
-    const std::string rest = tail.substr(at + mark.size());
-    return rest.substr(0, rest.find('\n'));
+  if (record["status"] != "interrupted" && fs::exists(fault_file)) {
+    if (const auto fault = fault_handed_over(read_file(fault_file))) return *fault;
   }
   const bool was_killed = ending.code() == 128 + SIGKILL;
   return fmt::format("it ended with {}{}", ending.text(),
@@ -60,7 +59,7 @@ void Attempts::salvage() const {
   const fs::path work = context_.folder.work(run_);
   std::error_code absent;
   for (const fs::path& file : fs::directory_iterator(work, absent)) {
-    if (file.extension() != ".ended") continue;
+    if (file.extension() != handover::ended) continue;
     if (const Json record = handed_over(file); has_verdict(record)) return publish(record);
   }
   remove_quietly(work);
@@ -76,13 +75,13 @@ void Attempts::make() const {
   const int faults = folder.history(run_).faults;
   const fs::path log = folder.logs() / fmt::format("{}_attempt{}.log", run_.name(), faults + 1);
   // A name of its own, as a rank that outlived an earlier runner may yet write.
-  const std::string handover = folder.work(run_) / unique_token();
+  const std::string path = folder.work(run_) / unique_token();
   const std::time_t start = std::time(nullptr);
   Ending ending;
   Json record;
   try {
-    ending = launch(handover, log);
-    record = handed_over(handover + ".ended");
+    ending = launch(path, log);
+    record = handed_over(path + handover::ended);
     // Whoever ends a whole job may reach the ranks first, and that is no fault of the run's.
     if (!has_verdict(record) && !ending.timed_out) context_.processes.pause(slurm_job() ? 3 : 0.25);
   } catch (const Stopped&) {
@@ -91,12 +90,11 @@ void Attempts::make() const {
   }
 
   if (!has_verdict(record)) {
-    if (record.is_null()) record = handed_over(handover + ".begun");
+    if (record.is_null()) record = handed_over(path + handover::begun);
     if (record.is_null()) record = unbegun_record(start);
-    const std::string tail = tail_of(log);
-    record["run"].update({{"message", cause(record, ending, tail)},
+    record["run"].update({{"message", cause(record, ending, path + handover::fault)},
                           {"wall_time_s", ending.wall_s},
-                          {"log_tail", tail}});
+                          {"log_tail", tail_of(log)}});
     record["status"] = ending.timed_out && record["status"] != "error" ? "timeout" : "error";
     record["score"] = nullptr;
   } else if (record["status"] == "passed" && ending.code() != 0) {
@@ -106,12 +104,12 @@ void Attempts::make() const {
   publish(record);
 }
 
-Ending Attempts::launch(const fs::path& handover, const fs::path& log) const {
-  require_writable_folder(handover.parent_path());
+Ending Attempts::launch(const fs::path& path, const fs::path& log) const {
+  require_writable_folder(path.parent_path());
   const Site& site = study_.site;
   Words command = run_command(site, *run_.point, slurm_job().has_value(), context_.program,
                               context_.folder.root());
-  command.push_back("--handover=" + handover.string());
+  command.push_back(handover::flag + path.string());
   remove_quietly(log);
   // A job's script has set up the environment already.
   return context_.processes.run(site.submits() ? command : in_environment(site, command), log,

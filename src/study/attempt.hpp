@@ -7,10 +7,10 @@ namespace assay::study {
 /// Starts a run, and turns however it ends into a record. The caller has the run's claim.
 ///
 /// The benchmark hands over its record in the hidden part of the folder: once as it begins, which
-/// tells where a crashed run was, and once as it ends.
+/// tells where a crashed run was, and once as it ends. A fault is handed over in the same way.
 class Attempts {
  public:
-  Attempts(const Study& study, const Run& run, const Context& context)
+  Attempts(const Study& study, const Trial& run, const Context& context)
       : study_(study), run_(run), context_(context) {}
 
   /// Records the verdict that an attempt reached without a runner to see it, if there is one.
@@ -21,12 +21,12 @@ class Attempts {
   void make() const;
 
  private:
-  Ending launch(const std::filesystem::path& handover, const std::filesystem::path& log) const;
+  Ending launch(const std::filesystem::path& path, const std::filesystem::path& log) const;
   Json unbegun_record(std::time_t start) const;
   void publish(Json record) const;
 
   const Study& study_;
-  Run run_;
+  Trial run_;
   const Context& context_;
 };
 

@@ -8,7 +8,7 @@
 #include "base/errors.hpp"
 #include "base/spelling.hpp"
 #include "base/units.hpp"
-#include "record/settings.hpp"
+#include "record/settings_file.hpp"
 
 namespace assay::study {
 namespace {

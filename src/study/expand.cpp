@@ -8,11 +8,12 @@
 #include <set>
 
 #include "base/errors.hpp"
+#include "base/sides.hpp"
 #include "base/spelling.hpp"
 #include "base/units.hpp"
-#include "record/settings.hpp"
+#include "harness/benchmark.hpp"
+#include "record/settings_file.hpp"
 #include "study/axes.hpp"
-#include "study/scaling.hpp"
 
 namespace assay::study {
 namespace {
@@ -20,7 +21,7 @@ namespace {
 namespace fs = std::filesystem;
 
 /// An experiment's own axes, beside its parameters.
-bool is_layout_key(const std::string& key) {
+bool is_experiment_axis(const std::string& key) {
   return key == "nodes" || key == "ranks" || key == "ranks_per_node" || key == "split" ||
          key == "size";
 }
@@ -65,20 +66,20 @@ Point common_part(const Json& settings) {
   return point;
 }
 
-/// The layout's and the parameters' values in one object.
+/// The values of the experiment's own axes and of its parameters, in one object.
 Json values_of(const Json& settings, const Usage& usage) {
   Json values = Json::object();
   for (const auto& [key, value] : settings.items()) {
-    if (is_layout_key(key)) values[key] = value;
+    if (is_experiment_axis(key)) values[key] = value;
   }
   std::vector<std::string> known;
-  known.reserve(usage.flags.size());
-  for (const auto& [name, takes] : usage.flags) known.push_back(name);
+  known.reserve(usage.size());
+  for (const auto& [name, takes] : usage) known.push_back(name);
   for (const auto& [key, value] : settings["parameters"].items()) {
-    if (is_layout_key(key)) {
+    if (is_experiment_axis(key)) {
       throw SettingError({"parameters", key}, "'" + key + "' goes beside 'parameters', not in it");
     }
-    if (!usage.flags.contains(key)) {
+    if (!usage.contains(key)) {
       throw SettingError({"parameters", key},
                          fmt::format("'{}' is not a parameter of {}{}", key,
                                      text_of(settings["benchmark"]), suggestion(key, known)));
@@ -90,8 +91,8 @@ Json values_of(const Json& settings, const Usage& usage) {
 
 void set_flags(Point& point, const Json& values, const Usage& usage) {
   for (const auto& [key, value] : values.items()) {
-    if (is_layout_key(key) || value.is_null() || value == false) continue;
-    const Takes takes = usage.flags.at(key);
+    if (is_experiment_axis(key) || value.is_null() || value == false) continue;
+    const Takes takes = usage.at(key);
     if (takes != Takes::optional_value && value.is_boolean() != (takes == Takes::nothing)) {
       throw SettingError(
           {"parameters", key},
@@ -131,9 +132,9 @@ void set_ranks(Point& point, Json values, const Site& site) {
   }
 }
 
-void set_grid(Point& point, const Usage& usage) {
-  if (!usage.default_grid) return;
-  point.grid = usage.default_grid(point.ranks);
+void set_grid(Point& point, const StudyRules& rules) {
+  if (rules.default_grid == nullptr) return;
+  point.grid = rules.default_grid(point.ranks);
   if (!point.flags.contains("grid")) return;
   point.grid = parse_sides("grid", point.flags["grid"], point.grid.size());
   const double needed = std::reduce(point.grid.begin(), point.grid.end(), 1.0, std::multiplies());
@@ -142,6 +143,25 @@ void set_grid(Point& point, const Usage& usage) {
       "the grid {} is for {:.0f} ranks, not {}: give 'ranks' to match, with both in 'in_step' if "
       "they are lists",
       point.flags["grid"], needed, point.ranks));
+}
+
+/// Gives a point the flags that its scaling makes of an experiment's size.
+void apply_scaling(Point& point, const std::string& size, const StudyRules& rules) {
+  if (rules.scale == nullptr) {
+    throw InputError(fmt::format("a {} has no scaling: leave it out", point.benchmark));
+  }
+  for (const auto& [flag, value] : point.flags) {
+    if (flag != "memory" && std::ranges::count(rules.size_flags, flag) == 0) continue;
+    throw InputError(fmt::format("scaling derives the size, so '{}' cannot be given too", flag));
+  }
+  const int sharers = point.scaling == "weak"      ? 1
+                      : point.scaling == "matched" ? point.ranks_per_node()
+                                                   : point.ranks;
+  const auto grid = point.flags.contains("grid") ? std::optional(point.grid) : std::nullopt;
+  for (const auto& [flag, value] : rules.scale({point.scaling, size, point.ranks, sharers, grid})) {
+    point.flags[flag] = value;
+  }
+  set_grid(point, rules);
 }
 
 /// Refuses what the site cannot start, and returns the hosts that get a point of their own.
@@ -163,15 +183,16 @@ std::vector<std::string> hosts_for(const Point& point, bool on_each_host, const 
 std::vector<Point> expand(const Json& settings, const Site& site, const Usage& usage,
                           const fs::path& file) {
   const Point common = common_part(settings);
+  const StudyRules& rules = benchmark_named(common.benchmark).study;
   std::vector<Point> points;
   for (const Json& values :
        combinations(values_of(settings, usage), settings.value("in_step", Json::array()))) {
     Point point = common;
     set_flags(point, values, usage);
     set_ranks(point, values, site);
-    about({"parameters", "grid"}, [&] { set_grid(point, usage); });
+    about({"parameters", "grid"}, [&] { set_grid(point, rules); });
     if (values.contains("size")) {
-      about({"size"}, [&] { apply_scaling(point, text_of(values["size"]), usage); });
+      about({"size"}, [&] { apply_scaling(point, text_of(values["size"]), rules); });
     }
     for (const std::string& host : hosts_for(point, settings.value("on_each_host", false), site)) {
       Point& placed = points.emplace_back(point);
@@ -179,7 +200,7 @@ std::vector<Point> expand(const Json& settings, const Site& site, const Usage& u
       placed.identify();
       // What follows may differ between sittings, and leaves it the same point.
       for (auto& [key, value] : placed.flags) {
-        if (usage.flags.at(key) == Takes::file) value = fs::absolute(file).parent_path() / value;
+        if (usage.at(key) == Takes::file) value = fs::absolute(file).parent_path() / value;
       }
       if (site.cores_per_node > 0) {
         const int share = std::max(1, site.cores_per_node / point.ranks_per_node());
@@ -193,7 +214,9 @@ std::vector<Point> expand(const Json& settings, const Site& site, const Usage& u
 }  // namespace
 
 Study read_study(const fs::path& file, const Site& site, const Catalog& catalog) {
-  const Settings settings(file, study_schema_text());
+  Json schema = Json::parse(study_schema_text());
+  schema["/definitions/experiment/properties/benchmark/enum"_json_pointer] = benchmark_names();
+  const SettingsFile settings(file, schema.dump().c_str());
   const Json& json = settings.json();
   Study study{json["name"], site};
   std::set<std::string> ids;

@@ -14,7 +14,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Of the folder's layout and its manifests. Every release reads all earlier versions.
+/// Of the folder's structure and its manifests. Every release reads all earlier versions.
 constexpr int folder_version = 1;
 
 std::string outcome_of(const Json& record) {
@@ -64,7 +64,7 @@ void write_manifest(const fs::path& file, const Manifest& manifest) {
 
 Folder::Folder(const fs::path& root) : root_(fs::weakly_canonical(fs::absolute(root))) {}
 
-fs::path Folder::record(const Run& run, int fault) const {
+fs::path Folder::record(const Trial& run, int fault) const {
   return root_ / (run.name() + (fault > 0 ? fmt::format("_fault{}", fault) : "") + ".json");
 }
 
@@ -80,7 +80,7 @@ void Folder::create() const {
   for (const fs::path& folder : {root_, logs(), jobs()}) require_writable_folder(folder);
 }
 
-History Folder::history(const Run& run) const {
+History Folder::history(const Trial& run) const {
   History history;
   while (read_into(history, record(run, history.faults + 1))) ++history.faults;
   const bool has_verdict = read_into(history, record(run));

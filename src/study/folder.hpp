@@ -46,16 +46,16 @@ class Folder {
   std::filesystem::path locks() const { return root_ / ".study/locks"; }
   std::filesystem::path jobs() const { return root_ / ".study/jobs"; }
   /// Where a run in progress hands over its record.
-  std::filesystem::path work(const Run& run) const { return root_ / ".study/work" / run.name(); }
+  std::filesystem::path work(const Trial& run) const { return root_ / ".study/work" / run.name(); }
   /// The record that has the run's verdict, or with a number from 1, that of an attempt with none.
-  std::filesystem::path record(const Run& run, int fault = 0) const;
+  std::filesystem::path record(const Trial& run, int fault = 0) const;
 
   /// Throws InputError if another study has the folder.
   void require_own(const Study& study) const;
   /// Throws EnvironmentError.
   void create() const;
   /// A damaged record counts as absent.
-  History history(const Run& run) const;
+  History history(const Trial& run) const;
 
  private:
   std::filesystem::path root_;

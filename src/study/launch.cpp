@@ -8,6 +8,9 @@
 #include <cctype>
 #include <cmath>
 
+#include "backend/backend.hpp"
+#include "harness/benchmark.hpp"
+
 namespace assay::study {
 namespace {
 
@@ -83,8 +86,9 @@ Words mpich_options(const Site& site, const Point& point) {
 }
 
 std::string gpu_request(const Site& site, const Point& point) {
-  // A burn takes all that it sees, and --device counts on seeing all.
-  const bool takes_all = point.benchmark == "burn" || point.flags.contains("device");
+  // --device counts on seeing all.
+  const bool takes_all =
+      benchmark_named(point.benchmark).gpu_use == GpuUse::all || point.flags.contains("device");
   int gpus = point.ranks_per_node();
   if (site.gpus_per_node > 0 && (takes_all || gpus > site.gpus_per_node)) gpus = site.gpus_per_node;
   const std::string& type = site.slurm.gpu_type;
@@ -118,7 +122,7 @@ Words in_environment(const Site& site, const Words& command) {
 
 bool wants_gpus(const Site& site, const Point& point) {
   const std::string backend = point.flag("backend", "auto");
-  return backend == "cuda" || (backend == "auto" && site.gpus_per_node > 0);
+  return names_gpus(backend) || (backend == "auto" && site.gpus_per_node > 0);
 }
 
 Words allocation(const Site& site, const Point& point) {

@@ -43,7 +43,7 @@ std::string dry_run_text(const Study& study, const Context& context) {
                         counted(point.trials, "trial"), format_duration(point.estimate_s),
                         memory_text(point), shell_line(command_of(study, point, context)));
   }
-  const std::vector<Run> missing = tally.missing();
+  const std::vector<Trial> missing = tally.missing();
   double total_s = tally.time_s(missing);
   std::string jobs_text;
   if (site.submits()) {
@@ -72,7 +72,7 @@ std::string dry_run_text(const Study& study, const Context& context) {
 
 Json dry_run_json(const Study& study, const Context& context) {
   Json runs = Json::array();
-  for (const Run& run : interleave(study.points)) {
+  for (const Trial& run : interleave(study.points)) {
     const Point& point = *run.point;
     Json entry = {{"benchmark", point.benchmark},
                   {"experiment", point.experiment},
@@ -102,7 +102,7 @@ std::string results_text(const Study& study, const Tally& tally) {
                   counted(std::ssize(tally.runs()), "run"));
   if (!counts.empty()) text += fmt::format(" ({})", fmt::join(counts, ", "));
   int faults = 0;
-  for (const Run& run : tally.runs()) {
+  for (const Trial& run : tally.runs()) {
     const History& history = tally.history(run);
     if (!history.is_done || history.status == "passed") continue;
     text += fmt::format("\n  {}, trial {}\n    {}: {}\n    {}", run.point->title(), run.trial,
@@ -147,11 +147,11 @@ Status read_status(const Context& context) {
     context.warn(fmt::format("runs in Slurm's queue are shown as waiting: {}", error.what()));
   }
   const Tally tally(folder, interleave(study.points));
-  const std::vector<Run> missing = tally.missing();
+  const std::vector<Trial> missing = tally.missing();
   std::string text = results_text(study, tally);
   int running = 0;
   int queued = 0;
-  for (const Run& run : missing) {
+  for (const Trial& run : missing) {
     if (Claim::is_taken(folder.locks(), run.name())) {
       ++running;
       text += fmt::format("\nRunning: {}, trial {}", run.point->title(), run.trial);

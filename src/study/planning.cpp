@@ -5,9 +5,12 @@
 #include <algorithm>
 #include <cmath>
 
+#include "backend/backend.hpp"
+#include "base/sides.hpp"
 #include "base/units.hpp"
+#include "harness/benchmark.hpp"
+#include "record/handover.hpp"
 #include "study/launch.hpp"
-#include "study/scaling.hpp"
 
 namespace assay::study {
 namespace {
@@ -20,24 +23,25 @@ constexpr double core_flop_per_s = 30e9;
 constexpr double gpu_flop_per_s = 20e12;
 constexpr double tensor_flop_per_s = 150e12;
 constexpr double start_s = 1.5;
-constexpr double sweep_s = 15;
 constexpr double unplanned_s = 300;
 
 /// A dry run has one rank, which plans for the others through the grid.
 Words dry_run_command(Point point, const Site& site, const std::string& program) {
   if (point.ranks > 1 && !point.grid.empty()) point.flags["grid"] = sides_text(point.grid);
-  if (!site.is_here() && wants_gpus(site, point)) point.flags["backend"] = "cuda";
+  if (!site.is_here() && wants_gpus(site, point) && !names_gpus(point.flag("backend"))) {
+    point.flags["backend"] = usual_gpu_backend().name;
+  }
   point.tags.clear();
   Words words = point.arguments();
   words.insert(words.begin(), program);
-  words.insert(words.end(), {"--dry-run", "--json"});
+  words.insert(words.end(),
+               {"--dry-run", "--json", std::string(handover::flag) + handover::by_output});
   return words;
 }
 
 /// Otherwise the size comes from the memory of the machine that plans.
 bool has_fixed_size(const Point& point) {
-  if (point.benchmark == "burn") return false;
-  return std::ranges::any_of(Words{"n", "nx", "ny", "nz", "dat"},
+  return std::ranges::any_of(benchmark_named(point.benchmark).study.size_flags,
                              [&](const std::string& key) { return point.flags.contains(key); });
 }
 
@@ -48,14 +52,8 @@ double asked_time_s(const Point& point, const Json& plan) {
                                 : number_at(plan, "/parameters/time_s"));
 }
 
-/// About how often a run reads all its memory, apart from the time that it is told to take.
-double passes_over_memory(const Point& point, const Json& plan) {
-  if (point.benchmark == "hpcg") return 400;
-  return 20 + 5 * or_zero(number_at(plan, "/parameters/rounds"));
-}
-
 void estimate(Point& point, const Json& plan) {
-  const bool on_gpu = plan["parameters"]["backend"] == "cuda";
+  const bool on_gpu = names_gpus(plan["parameters"]["backend"]);
   const double ranks = point.ranks_per_node();
   // Left to choose, the one rank took the memory and the cores of a whole node.
   const double share = has_fixed_size(point) || on_gpu ? 1 : 1 / ranks;
@@ -67,14 +65,13 @@ void estimate(Point& point, const Json& plan) {
   const double pass_s =
       on_gpu ? point.gpu_bytes / gpu_bytes_per_s
              : host_bytes / std::min(threads * core_bytes_per_s, node_bytes_per_s / ranks);
-  point.estimate_s = start_s + asked_time_s(point, plan) + passes_over_memory(point, plan) * pass_s;
-  if (point.flags.contains("sweep")) point.estimate_s += sweep_s;
-  if (point.benchmark.starts_with("hpl")) {
-    const double flops = 2.0 / 3 * std::pow(number_at(plan, "/problem/n") * std::sqrt(share), 3);
-    const bool on_tensor_cores = plan["parameters"].value("precision", "fp32") != "fp32";
-    const double gpu_rate = on_tensor_cores ? tensor_flop_per_s : gpu_flop_per_s;
-    point.estimate_s += flops / point.ranks / (on_gpu ? gpu_rate : threads * core_flop_per_s);
-  }
+  const auto effort_of = benchmark_named(point.benchmark).study.effort;
+  const Effort effort = effort_of != nullptr ? effort_of(plan, share) : Effort();
+  const double flop_per_s = !on_gpu                  ? threads * core_flop_per_s
+                            : effort.on_tensor_cores ? tensor_flop_per_s
+                                                     : gpu_flop_per_s;
+  point.estimate_s = start_s + asked_time_s(point, plan) + effort.passes_over_memory * pass_s +
+                     effort.other_s + effort.flops / point.ranks / flop_per_s;
 }
 
 /// Leaves out all that one rank on this machine may have chosen otherwise than the run will.
@@ -86,7 +83,7 @@ Json certain_part(const Point& point, const Json& plan, const Site& site) {
   if (site.is_here() && point.ranks == 1) return plan;
 
   const bool knows_backend = site.is_here() || point.flag("backend", "auto") != "auto";
-  part["implementation"] = plan["implementation"];
+  part["implementation"] = plan.value("implementation", Json::object());
   if (knows_backend) part["implementation"]["backend"] = plan["parameters"]["backend"];
   if (!has_fixed_size(point)) return part;
   part["problem"] = plan["problem"];
@@ -97,9 +94,7 @@ Json certain_part(const Point& point, const Json& plan, const Site& site) {
 
 /// The benchmark's own words.
 std::string complaint(const Answer& answer) {
-  const std::string mark = "assay: error: ";
-  const std::size_t start = answer.err.rfind(mark);
-  if (start != std::string::npos) return answer.err.substr(start + mark.size());
+  if (const auto fault = fault_handed_over(answer.out)) return *fault;
   return fmt::format("the dry run ended with {}: {}", answer.ending.text(), answer.err);
 }
 
@@ -127,7 +122,7 @@ std::string lack(const Point& point, const Json& plan, const Answer& answer, con
                        format_duration(job_s));
   }
   if (!site.is_here()) {
-    const bool lacks_gpu = point.flag("backend") == "cuda" && site.gpus_per_node == 0;
+    const bool lacks_gpu = names_gpus(point.flag("backend")) && site.gpus_per_node == 0;
     return lacks_gpu ? "it needs a GPU, and the site file gives no gpus_per_node" : "";
   }
   if (plan.is_null()) return complaint(answer);
@@ -135,7 +130,7 @@ std::string lack(const Point& point, const Json& plan, const Answer& answer, con
     return "it needs several nodes, and no site file says where they are";
   }
   const bool lacks_gpu =
-      plan["parameters"]["backend"] == "cuda" && plan["decomposition"]["ranks_per_gpu"].is_null();
+      names_gpus(plan["parameters"]["backend"]) && plan["decomposition"]["ranks_per_gpu"].is_null();
   return lacks_gpu ? "it needs a GPU, and this machine has none that Assay can use" : "";
 }
 

@@ -45,12 +45,12 @@ void Point::identify() {
   name = fmt::format("{}{}_{}_{}", prefix, slug(experiment, 40), slug(settings, 110), id);
 }
 
-std::vector<Run> interleave(const std::vector<Point>& points) {
-  std::vector<Run> runs;
+std::vector<Trial> interleave(const std::vector<Point>& points) {
+  std::vector<Trial> runs;
   for (const Point& point : points) {
     for (int trial = 1; trial <= point.trials; ++trial) runs.push_back({&point, trial});
   }
-  std::ranges::stable_sort(runs, {}, &Run::trial);
+  std::ranges::stable_sort(runs, {}, &Trial::trial);
   return runs;
 }
 

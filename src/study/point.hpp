@@ -52,7 +52,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Point, experiment, benchmark, scaling, host, 
                                    estimate_s, node_bytes, gpu_bytes)
 
 /// One trial of a point.
-struct Run {
+struct Trial {
   const Point* point;
   int trial;
 
@@ -61,7 +61,7 @@ struct Run {
 
 /// All runs: every point's first trial, then every point's second, so that a drift in the machine
 /// shows as spread, and not as a difference between points.
-std::vector<Run> interleave(const std::vector<Point>& points);
+std::vector<Trial> interleave(const std::vector<Point>& points);
 
 /// Up to `length` letters, digits, dots and dashes from a text, for a file's or a job's name.
 std::string slug(const std::string& text, std::size_t length);

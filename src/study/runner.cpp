@@ -25,9 +25,9 @@ void wait_for(Claim& claim, const Context& context, const std::string& message) 
 }
 
 /// A launcher or a module that is not there would give every run the same error.
-void require_launchers(const Site& site, const std::vector<Run>& runs, const Context& context) {
+void require_launchers(const Site& site, const std::vector<Trial>& runs, const Context& context) {
   std::set<std::string> programs;
-  for (const Run& run : runs) {
+  for (const Trial& run : runs) {
     const Words words = launcher(site, *run.point, true);
     programs.insert(words.empty() ? context.program : words[0]);
   }
@@ -43,16 +43,16 @@ void require_launchers(const Site& site, const std::vector<Run>& runs, const Con
 /// Works through runs that others may be working on too.
 class Runner {
  public:
-  Runner(const Study& study, std::vector<Run> runs, const Context& context)
+  Runner(const Study& study, std::vector<Trial> runs, const Context& context)
       : study_(study), context_(context), tally_(context.folder, std::move(runs)) {}
 
   ExitStatus finish() {
     require_launchers(study_.site, tally_.missing(), context_);
-    for (const Run& run : tally_.missing()) {
+    for (const Trial& run : tally_.missing()) {
       Claim claim(context_.folder.locks(), run.name());
       if (claim.take()) complete(run);
     }
-    for (const Run& run : tally_.missing()) {
+    for (const Trial& run : tally_.missing()) {
       Claim claim(context_.folder.locks(), run.name());
       wait_for(claim, context_, "Waiting for another runner, which has " + run.point->title());
       complete(run);
@@ -62,7 +62,7 @@ class Runner {
   }
 
  private:
-  void complete(const Run& run) {
+  void complete(const Trial& run) {
     if (tally_.refresh(run).is_done) return;
     const Point& point = *run.point;
     const Attempts attempts(study_, run, context_);
@@ -79,8 +79,8 @@ class Runner {
     }
   }
 
-  void announce(const Run& run) const {
-    const std::vector<Run> missing = tally_.missing();
+  void announce(const Trial& run) const {
+    const std::vector<Trial> missing = tally_.missing();
     const int faults = tally_.history(run).faults;
     context_.say(fmt::format("[{}/{} done, about {} left] {}, trial {}{}",
                              tally_.runs().size() - missing.size(), tally_.runs().size(),
@@ -117,9 +117,9 @@ ExitStatus start_study(const Study& study, const Context& context) {
 
 ExitStatus work_job(const std::filesystem::path& manifest, const Context& context) {
   const Manifest job = read_manifest(manifest);
-  std::vector<Run> runs = interleave(job.study.points);
+  std::vector<Trial> runs = interleave(job.study.points);
   std::erase_if(runs,
-                [&](const Run& run) { return std::ranges::count(job.runs, run.name()) == 0; });
+                [&](const Trial& run) { return std::ranges::count(job.runs, run.name()) == 0; });
   return Runner(job.study, runs, context).finish();
 }
 

@@ -8,7 +8,7 @@
 
 #include "base/errors.hpp"
 #include "base/units.hpp"
-#include "record/settings.hpp"
+#include "record/settings_file.hpp"
 
 namespace assay::study {
 namespace {
@@ -57,7 +57,7 @@ double Slurm::time_s() const {
 Site read_site(const std::optional<std::string>& file, const std::string& mpi) {
   Site site;
   if (file) {
-    const Settings settings(*file, site_schema_text());
+    const SettingsFile settings(*file, site_schema_text());
     site = nlohmann::json(settings.json()).get<Site>();
     try {
       check(site);

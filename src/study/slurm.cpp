@@ -54,7 +54,7 @@ std::string output_of(const Words& command, const Context& context) {
 /// asked, so a runner that dies before it hears the id has still not lost the job.
 std::string submit(const Study& study, const Batch& batch, const Context& context) {
   Manifest job{{study.name, study.site}};
-  for (const Run& run : batch.runs) {
+  for (const Trial& run : batch.runs) {
     job.study.points.push_back(*run.point);
     job.runs.push_back(run.name());
   }
@@ -69,11 +69,11 @@ std::string submit(const Study& study, const Batch& batch, const Context& contex
 
 }  // namespace
 
-std::vector<Batch> batches(const Study& study, const std::vector<Run>& runs, const Tally& tally,
+std::vector<Batch> batches(const Study& study, const std::vector<Trial>& runs, const Tally& tally,
                            const Folder& folder) {
   std::vector<Batch> found;
   std::map<std::pair<int, Words>, std::size_t> places;
-  for (const Run& run : runs) {
+  for (const Trial& run : runs) {
     const auto [place, is_new] =
         places.try_emplace({run.trial, allocation(study.site, *run.point)}, found.size());
     if (is_new) found.push_back({.sbatch = place->first.second});
@@ -81,7 +81,7 @@ std::vector<Batch> batches(const Study& study, const std::vector<Run>& runs, con
   }
   for (Batch& batch : found) {
     double timeout_s = 0;
-    for (const Run& run : batch.runs) timeout_s = std::max(timeout_s, run.point->timeout_s);
+    for (const Trial& run : batch.runs) timeout_s = std::max(timeout_s, run.point->timeout_s);
     batch.sbatch.insert(batch.sbatch.begin(),
                         {"sbatch", "--parsable", "--job-name=" + job_name(folder),
                          "--output=" + log_pattern(folder), "--open-mode=append",
@@ -127,13 +127,13 @@ ExitStatus submit_jobs(const Study& study, const Context& context) {
     fs::remove(script_of(manifest));
     fs::remove(manifest);
   }
-  std::vector<Run> runs = tally.missing();
+  std::vector<Trial> runs = tally.missing();
   if (runs.empty()) {
     context.say(results_text(study, tally));
     return verdict(tally);
   }
   const auto queued =
-      std::erase_if(runs, [&](const Run& run) { return queue.runs.contains(run.name()); });
+      std::erase_if(runs, [&](const Trial& run) { return queue.runs.contains(run.name()); });
   if (queued > 0) {
     context.say(fmt::format("Already in the queue: {}", counted(std::int64_t(queued), "run")));
   }

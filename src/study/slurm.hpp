@@ -11,12 +11,12 @@ namespace assay::study {
 
 /// The runs of one trial that need the same allocation.
 struct Batch {
-  std::vector<Run> runs;
+  std::vector<Trial> runs;
   Words sbatch;  ///< The command, without the script.
 };
 
 /// In the order of their first runs.
-std::vector<Batch> batches(const Study& study, const std::vector<Run>& runs, const Tally& tally,
+std::vector<Batch> batches(const Study& study, const std::vector<Trial>& runs, const Tally& tally,
                            const Folder& folder);
 
 /// The batch script of the job that has this manifest.

@@ -13,18 +13,18 @@ struct Sums {
 
 }  // namespace
 
-Tally::Tally(const Folder& folder, std::vector<Run> runs)
+Tally::Tally(const Folder& folder, std::vector<Trial> runs)
     : folder_(folder), runs_(std::move(runs)) {
-  for (const Run& run : runs_) refresh(run);
+  for (const Trial& run : runs_) refresh(run);
 }
 
-const History& Tally::refresh(const Run& run) {
+const History& Tally::refresh(const Trial& run) {
   return histories_[{run.point, run.trial}] = folder_.history(run);
 }
 
-std::vector<Run> Tally::missing() const {
-  std::vector<Run> runs = runs_;
-  std::erase_if(runs, [&](const Run& run) { return history(run).is_done; });
+std::vector<Trial> Tally::missing() const {
+  std::vector<Trial> runs = runs_;
+  std::erase_if(runs, [&](const Trial& run) { return history(run).is_done; });
   return runs;
 }
 
@@ -34,7 +34,7 @@ int Tally::count(const std::string& status) const {
   }));
 }
 
-double Tally::time_s(const std::vector<Run>& runs) const {
+double Tally::time_s(const std::vector<Trial>& runs) const {
   const auto kind = [](const Point& point) { return point.benchmark + point.flag("backend"); };
   // By points' ids, and by kinds.
   std::map<std::string, Sums> sums;
@@ -48,7 +48,7 @@ double Tally::time_s(const std::vector<Run>& runs) const {
   }
   std::set<const Point*> warm;
   double total_s = 0;
-  for (const Run& run : runs) {
+  for (const Trial& run : runs) {
     const Point& point = *run.point;
     auto like = sums.find(point.id);
     if (like == sums.end()) like = sums.find(kind(point));

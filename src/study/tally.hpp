@@ -11,24 +11,24 @@ namespace assay::study {
 /// How far some runs are, by the records in their folder.
 class Tally {
  public:
-  Tally(const Folder& folder, std::vector<Run> runs);
+  Tally(const Folder& folder, std::vector<Trial> runs);
 
   /// Reads the run's records again.
-  const History& refresh(const Run& run);
-  const History& history(const Run& run) const { return histories_.at({run.point, run.trial}); }
+  const History& refresh(const Trial& run);
+  const History& history(const Trial& run) const { return histories_.at({run.point, run.trial}); }
 
-  const std::vector<Run>& runs() const { return runs_; }
+  const std::vector<Trial>& runs() const { return runs_; }
   /// Those that are not done, in order.
-  std::vector<Run> missing() const;
+  std::vector<Trial> missing() const;
   /// Of those that are done.
   int count(const std::string& status) const;
   /// For these runs in one sitting, with their warm-up. A point takes as long as its finished
   /// trials did, or else its estimate, corrected by how those of its benchmark have turned out.
-  double time_s(const std::vector<Run>& runs) const;
+  double time_s(const std::vector<Trial>& runs) const;
 
  private:
   const Folder& folder_;
-  std::vector<Run> runs_;
+  std::vector<Trial> runs_;
   std::map<std::pair<const Point*, int>, History> histories_;
 };
 

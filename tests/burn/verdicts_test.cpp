@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "burn/benchmark.hpp"
+#include "burn/burning.hpp"
 #include "burn/results.hpp"
 #include "burn/summary.hpp"
 #include "burn/verdicts.hpp"
@@ -52,7 +52,7 @@ Json burn(const std::vector<std::string>& scripts, Sensors sensors = {},
           const std::vector<std::string>& models = {}) {
   Plan plan{{.time_s = 2, .hang_after_s = 1}, 1000};
   Placement placement;
-  placement.on_gpu = true;
+  placement.backend = &usual_gpu_backend();
   for (int i = 0; i < std::ssize(scripts); ++i) {
     placement.gpus.push_back({.index = i, .uuid = "GPU-" + std::to_string(i)});
     plan.units.push_back(

@@ -42,16 +42,16 @@ class DenseKernels : public testing::TestWithParam<bool> {
   }
 
   std::unique_ptr<Device> device = test::open_device(GetParam());
-  std::unique_ptr<Kernels<double>> kernels = make_kernels<double>(*device, device->stream());
+  std::unique_ptr<MatrixKernels<double>> kernels = make_kernels<double>(*device, device->stream());
   std::unique_ptr<Pivoting<double>> pivoting = make_pivoting(*device, device->stream());
 };
 
 TEST_P(DenseKernels, GenerateNetlibsEntriesInEitherOrder) {
-  const Layout layout{1000, {7, 3, 1}, {7, 2, 0}};
-  const Generator generator(*device, layout);
+  const Distribution distribution{1000, {7, 3, 1}, {7, 2, 0}};
+  const Generator generator(*device, distribution);
   for (const Order order : {Order::row_major, Order::column_major}) {
-    const int rows = layout.local_rows();
-    const int columns = layout.local_columns();
+    const int rows = distribution.local_rows();
+    const int columns = distribution.local_columns();
     const OwnedMatrix<double> a(*device, rows, columns, order);
     const Buffer<double> packed(*device, std::int64_t{rows} * columns);
     kernels->generate(generator.entries(), a.view());
@@ -59,7 +59,8 @@ TEST_P(DenseKernels, GenerateNetlibsEntriesInEitherOrder) {
     std::vector<double> expected;
     for (int i = 0; i < rows; ++i) {
       for (int j = 0; j < columns; ++j) {
-        expected.push_back(entry(1000, layout.rows.global(i), layout.columns.global(j)));
+        expected.push_back(
+            entry(1000, distribution.rows.global(i), distribution.columns.global(j)));
       }
     }
     EXPECT_TRUE(download(*device, packed.data(), packed.size()) == expected);

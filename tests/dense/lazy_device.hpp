@@ -6,8 +6,8 @@
 #include <memory>
 #include <random>
 
+#include "backend/cpu/cpu_device.hpp"
 #include "dense/cpu/cpu_kernels.hpp"
-#include "device/cpu/cpu_device.hpp"
 
 // A stand-in for a GPU, on which streams run in a random order that only their waits constrain. A
 // missing wait then gives a wrong answer.
@@ -73,7 +73,8 @@ class LazyDevice final : public Device {
   /// Each stream is either as late as it can be, or runs ahead now and then.
   explicit LazyDevice(unsigned seed) : random_(seed) {}
 
-  bool is_host() const override { return false; }
+  bool has_host_memory() const override { return false; }
+  bool works_in_background() const override { return true; }
   Stream& stream() override { return stream_; }
   Stream& side_stream() override { return stream_; }
   std::unique_ptr<Stream> make_stream(Priority /*priority*/) override {
@@ -89,7 +90,6 @@ class LazyDevice final : public Device {
   std::unique_ptr<Timeline> make_timeline(Stream& stream, int slots) override {
     return cpu_->make_timeline(stream, slots);
   }
-  std::function<void()> capture(std::function<void()> work) override { return work; }
 
  private:
   void* do_allocate(std::size_t bytes, Memory memory) override {
@@ -124,12 +124,12 @@ class Lazy : public Interface {
 };
 
 template <class T>
-class LazyKernels final : public Lazy<dense::Kernels<T>> {
+class LazyKernels final : public Lazy<dense::MatrixKernels<T>> {
  public:
   using View = dense::Matrix<T>;
-  using Lazy<dense::Kernels<T>>::Lazy;
+  using Lazy<dense::MatrixKernels<T>>::Lazy;
 
-  static std::unique_ptr<dense::Kernels<T>> make(Device& /*device*/, Stream& stream) {
+  static std::unique_ptr<dense::MatrixKernels<T>> make(Device& /*device*/, Stream& stream) {
     return std::make_unique<LazyKernels>(stream, dense::make_cpu_kernels<T>());
   }
 

@@ -4,10 +4,10 @@
 
 #include <cmath>
 
+#include "backend/cpu/blas.hpp"
 #include "dense/lazy_device.hpp"
 #include "dense/residual.hpp"
 #include "dense/shapes.hpp"
-#include "device/cpu/blas.hpp"
 
 // These run on every grid that the ranks can fill.
 
@@ -39,11 +39,11 @@ void expect_lapacks_results(Device& device, const KernelFactory<double>& factory
                             const PivotingFactory& pivoting, const Grid& grid, Shape shape) {
   SCOPED_TRACE(testing::Message() << "N " << shape.n << ", NB " << shape.nb << ", grid "
                                   << grid.column.size() << "x" << grid.row.size());
-  const Layout layout = grid.layout(shape.n, shape.nb);
-  const auto transport = make_transport(TransportKind::mpi, grid.all, device);
+  const Distribution distribution = grid.distribution(shape.n, shape.nb);
+  const auto transport = host_mpi.make(grid.all, device);
   const auto kernels = factory(device, device.stream());
-  const Generator generator(device, layout);
-  Lu<double> lu(device, *transport, grid, layout, factory, pivoting);
+  const Generator generator(device, distribution);
+  Lu<double> lu(device, *transport, grid, distribution, factory, pivoting);
   const Matrix<double>& a = lu.system();
   kernels->fill({a.data, a.rows, static_cast<int>(a.stride), a.stride}, std::nan(""));
   kernels->generate(generator.entries(), a);
@@ -57,20 +57,21 @@ void expect_lapacks_results(Device& device, const KernelFactory<double>& factory
   const Oracle oracle(shape.n);
   EXPECT_EQ(pivots, oracle.pivots);
   const std::vector<double> u = download(device, a.data, a.rows * a.stride);
-  const std::vector<double> x = download(device, lu.solution(), layout.columns.local(shape.n));
+  const std::vector<double> x =
+      download(device, lu.solution(), distribution.columns.local(shape.n));
   int wrong_in_u = 0;
   int wrong_in_x = 0;
   for (int j = 0; j < std::ssize(x); ++j) {
-    const std::int64_t column = layout.columns.global(j);
+    const std::int64_t column = distribution.columns.global(j);
     wrong_in_x += differs(x[j], oracle.at(column, shape.n));
-    for (int i = 0; i < layout.rows.local(column + 1); ++i) {
-      wrong_in_u += differs(u[i * a.stride + j], oracle.at(layout.rows.global(i), column));
+    for (int i = 0; i < distribution.rows.local(column + 1); ++i) {
+      wrong_in_u += differs(u[i * a.stride + j], oracle.at(distribution.rows.global(i), column));
     }
   }
   EXPECT_EQ(wrong_in_u, 0);
   EXPECT_EQ(wrong_in_x, 0);
   const Residual residual =
-      measure_residual(device, *kernels, grid, layout, generator.entries(), lu.solution());
+      measure_residual(device, *kernels, grid, distribution, generator.entries(), lu.solution());
   EXPECT_LT(residual.scaled(shape.n), 2);
 }
 

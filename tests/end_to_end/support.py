@@ -29,6 +29,7 @@ class AssayTest(unittest.TestCase):
     """Each test has an empty working folder, with the records in its `out`."""
 
     benchmark = "hpcg"
+    program = ASSAY
 
     def setUp(self):
         scratch = tempfile.TemporaryDirectory()
@@ -38,7 +39,7 @@ class AssayTest(unittest.TestCase):
 
     def assay(self, *arguments, ranks=1, status=0, prefix=(), **options):
         done = subprocess.run(
-            [*prefix, *launcher(ranks), ASSAY, *arguments],
+            [*prefix, *launcher(ranks), self.program, *arguments],
             cwd=self.folder,
             stdin=subprocess.DEVNULL,
             capture_output=True,

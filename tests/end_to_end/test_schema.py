@@ -85,6 +85,14 @@ class Schema(AssayTest):
         report = self.assert_both_reject({"a": {**failed, "scoer": 1}, "b": false_pass})
         self.assertIn("/scoer is not a known field", report)
 
+    def test_a_number_with_a_zero_fraction_is_an_integer(self):
+        record = self.hpcg("--nx=16")
+        record["decomposition"]["ranks"] = 2.0
+        (self.out / "whole.json").write_text(json.dumps(record))
+        self.assertIn("2 of 2 records valid", self.assay("validate", "out").stdout)
+        record["decomposition"]["ranks"] = 2.5
+        self.assert_both_reject({"fraction": record})
+
     def test_a_damaged_file_does_not_hide_the_rest(self):
         text = json.dumps(self.hpcg("--nx=16"), indent=1)
         (self.out / "windows.json").write_text("\ufeff" + text, encoding="utf-8", newline="\r\n")

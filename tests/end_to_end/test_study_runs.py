@@ -115,6 +115,12 @@ class Faults(StudyTest):
         self.assertRegex(too_big["run"]["message"], "need 240 TB of memory .* fits")
         self.assertEqual(unplanned["status"], "error")
 
+    def test_the_cause_comes_from_the_run_and_not_from_its_output(self):
+        script = '"$@" > /dev/null 2>&1; echo "assay: error: a decoy"; exit 3'
+        self.write(stream({"n": 10**13}), site=self.launcher(script))
+        self.run_study(status=1)
+        self.assertIn("need 240 TB of memory", self.records()[0]["run"]["message"])
+
     def test_errors_are_tried_again_only_as_often_as_asked(self):
         script = 'echo >> starts; (($(wc -l < starts) > 3)) || kill -SEGV $$; exec "$@"'
         self.write(stream(), retries=1, site=self.launcher(script))

@@ -11,7 +11,7 @@
 #include "formats/hpcg_dat.hpp"
 #include "formats/hpl_dat.hpp"
 #include "formats/logs/readers.hpp"
-#include "record/settings.hpp"
+#include "record/settings_file.hpp"
 #include "record/validator.hpp"
 
 // libFuzzer's target: scripts/fuzz builds it, and names the reader in ASSAY_FUZZ. A reader may
@@ -29,7 +29,7 @@ void import_log(const std::string& text) {
   for (Json& record : logs::read_results(text).records) {
     record["run"]["source"]["file"] = "log";
     record["run"]["tags"] = Json::object();
-    if (const auto fault = validator.fault(Json::parse(serialize(record))))
+    if (const auto fault = validator.fault(serialize(record)))
       throw std::logic_error(fault->message);
   }
 }
@@ -38,7 +38,7 @@ void read_json(const std::string& kind, const std::string& text) {
   static const std::string schema = schema_of(kind);
   static const std::string file = "/proc/self/fd/" + std::to_string(memfd_create("input", 0));
   std::ofstream(file, std::ios::binary) << text;
-  const Settings settings(file, schema.c_str());
+  const SettingsFile settings(file, schema.c_str());
 }
 
 }  // namespace

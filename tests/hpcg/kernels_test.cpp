@@ -69,7 +69,7 @@ void randomise(Rig& rig) {
     for (double& value : diagonal) value = 50 * factor(source);
     upload(device, values, level.csr().values);
     const Buffer<double> staged(device, diagonal);
-    rig.context().backend.set_diagonal(level.csr(), staged.data());
+    rig.context().operations.set_diagonal(level.csr(), staged.data());
     device.stream().synchronize();
   }
 }
@@ -107,7 +107,7 @@ void expect_same_results(Solver& actual, Solver& expected) {
 
 struct Case {
   bool on_gpu;
-  Settings settings;
+  CgSettings settings;
 };
 
 class KernelSets : public testing::TestWithParam<Case> {
@@ -115,7 +115,7 @@ class KernelSets : public testing::TestWithParam<Case> {
   /// A period of 0 leaves the ordering to the backend.
   static void compare(const Triple& local, int period = 0) {
     SCOPED_TRACE(to_text(local) + ", period " + std::to_string(period));
-    const Settings& s = GetParam().settings;
+    const CgSettings& s = GetParam().settings;
     Rig rig(GetParam().on_gpu, local);
     Rig oracle(false, local);
     randomise(rig);
@@ -123,20 +123,20 @@ class KernelSets : public testing::TestWithParam<Case> {
 
     Storages storages;
     std::unique_ptr<PlainOps> library;
-    std::unique_ptr<Kernels> kernels;
-    if (s.kernels == KernelSet::tuned) {
+    std::unique_ptr<KernelSet> kernels;
+    if (s.kernels == KernelChoice::tuned) {
       storages = preferred_storages(rig.context(), rig.problem(), s.smoother);
       for (Storage& storage : storages) {
         if (period != 0) storage.ordering = plane_ordering(period);
       }
       kernels = make_tuned_kernels(rig.context(), rig.problem(), storages, s.smoother, s.strict);
     } else {
-      if (s.kernels == KernelSet::library) library = make_library(rig.context().device);
+      if (s.kernels == KernelChoice::library) library = make_library(rig.context().device);
       kernels = make_plain_kernels(rig.context(), rig.problem(),
-                                   library ? *library : rig.context().backend, s.smoother,
+                                   library ? *library : rig.context().operations, s.smoother,
                                    library && !s.strict);
     }
-    SerialOps serial(oracle.context().backend.cg(), storages);
+    SerialOps serial(oracle.context().operations.cg(), storages);
     expect_same_results(*rig.solver(std::move(kernels)),
                         *oracle.solver(make_plain_kernels(oracle.context(), oracle.problem(),
                                                           serial, s.smoother, false)));
@@ -172,11 +172,12 @@ TEST_P(KernelSets, MatchesItWithAnyThreadsAndInstructionSet) {
 std::vector<Case> cases(bool on_gpu) {
   constexpr auto jacobi = Smoother::Kind::jacobi;
   std::vector<Case> all;
-  for (const KernelSet kernels : {KernelSet::tuned, KernelSet::library, KernelSet::reference}) {
-    if (kernels == KernelSet::library && !on_gpu) continue;
+  for (const KernelChoice kernels :
+       {KernelChoice::tuned, KernelChoice::library, KernelChoice::reference}) {
+    if (kernels == KernelChoice::library && !on_gpu) continue;
     for (const Smoother& smoother : {Smoother{}, {jacobi, 1, 1}, {jacobi, 2, 0.8}}) {
       for (const bool strict : {false, true}) {
-        if (strict && kernels == KernelSet::reference) continue;
+        if (strict && kernels == KernelChoice::reference) continue;
         all.push_back({on_gpu, {.smoother = smoother, .kernels = kernels, .strict = strict}});
       }
     }
@@ -185,7 +186,7 @@ std::vector<Case> cases(bool on_gpu) {
 }
 
 std::string name_of(const testing::TestParamInfo<Case>& info) {
-  const Settings& s = info.param.settings;
+  const CgSettings& s = info.param.settings;
   return std::string(s.kernels_name()) + "_" + s.smoother.name() +
          std::to_string(s.smoother.sweeps) + (s.strict ? "_strict" : "");
 }

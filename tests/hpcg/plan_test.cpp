@@ -22,7 +22,7 @@ Placement host(double total_bytes, double free_bytes, int ranks = 1) {
 
 Placement h100() {
   Placement placement = host(128e9, 120e9);
-  placement.on_gpu = true;
+  placement.backend = &usual_gpu_backend();
   placement.gpu_memory = {85e9, 85e9, 84e9, 0, "the GPU", 1};
   return placement;
 }
@@ -52,7 +52,7 @@ TEST(Plan, ShrinksAShareToTheFreeMemoryAndSaysSo) {
 TEST(Plan, FitsOver2To31NonzerosOnAnH100ExceptForTheLibrary) {
   Request request{.local = Triple{440, 440, 424}};
   EXPECT_THAT(make_plan(request, h100(), 1, false).warnings, IsEmpty());
-  request.settings = {.smoother = {Smoother::Kind::jacobi}, .kernels = KernelSet::library};
+  request.settings = {.smoother = {Smoother::Kind::jacobi}, .kernels = KernelChoice::library};
   EXPECT_THAT([&] { make_plan(request, h100(), 1, false); },
               ThrowsMessage<InputError>(HasSubstr("2^31")));
 }

@@ -13,21 +13,21 @@ class Rig {
  public:
   Rig(bool on_gpu, const Triple& local)
       : device_(test::open_device(on_gpu)),
-        backend_(make_backend(*device_)),
-        transport_(make_transport(TransportKind::mpi, test::world(), *device_)),
+        operations_(make_operations(*device_)),
+        transport_(host_mpi.make(test::world(), *device_)),
         profile_(*device_, section::count),
-        problem_(generate_problem(*device_, *backend_, local, default_grid(test::world().size()),
+        problem_(generate_problem(*device_, *operations_, local, default_grid(test::world().size()),
                                   test::world().rank())) {}
 
-  Context context() { return {*device_, *backend_, *transport_, profile_}; }
+  Context context() { return {*device_, *operations_, *transport_, profile_}; }
   const Problem& problem() const { return problem_; }
-  std::unique_ptr<Solver> solver(std::unique_ptr<Kernels> kernels) {
+  std::unique_ptr<Solver> solver(std::unique_ptr<KernelSet> kernels) {
     return std::make_unique<Solver>(context(), std::move(kernels), problem_[0].csr().b);
   }
 
  private:
   std::unique_ptr<Device> device_;
-  std::unique_ptr<Backend> backend_;
+  std::unique_ptr<Operations> operations_;
   std::unique_ptr<Transport> transport_;
   Profile profile_;
   Problem problem_;

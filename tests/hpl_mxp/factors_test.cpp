@@ -5,7 +5,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "device/cpu/blas.hpp"
+#include "backend/cpu/blas.hpp"
 #include "hpl_mxp/gmres.hpp"
 #include "hpl_mxp/rig.hpp"
 #include "hpl_mxp/simulated_kernels.hpp"
@@ -34,12 +34,13 @@ struct Backend {
 
 /// All ranks' parts, row-major.
 std::vector<double> gather(const Rig& rig, const Matrix& part) {
-  const std::int64_t n = rig.layout.n;
+  const std::int64_t n = rig.distribution.n;
   const std::vector<float> mine = download(rig.device, part.data, part.rows * part.stride);
   std::vector<double> all(n * n);
   for (int i = 0; i < part.rows; ++i) {
     for (int j = 0; j < part.columns; ++j) {
-      all[rig.layout.rows.global(i) * n + rig.layout.columns.global(j)] = mine[i * part.stride + j];
+      all[rig.distribution.rows.global(i) * n + rig.distribution.columns.global(j)] =
+          mine[i * part.stride + j];
     }
   }
   rig.grid.all.sum_in_place(all);
@@ -88,7 +89,7 @@ void expect_right_factors_and_solution(const Backend& backend, const dense::Grid
                                   << shape.nb << ", grid " << grid.column.size() << "x"
                                   << grid.row.size());
   const Rig rig(*backend.device, backend.fp64, grid, kind, shape);
-  Factors factors(rig.device, *rig.transport, grid, rig.layout, precision, backend.fp32,
+  Factors factors(rig.device, *rig.transport, grid, rig.distribution, precision, backend.fp32,
                   backend.mixed);
   factors.load(rig.generator.entries());
   factors.factor([](std::int64_t /*done*/) {});
@@ -98,7 +99,8 @@ void expect_right_factors_and_solution(const Backend& backend, const dense::Grid
     EXPECT_EQ(count_inexact(a, lu, shape.n, precision), 0);
   }
 
-  Gmres gmres(rig.device, *rig.transport, *rig.kernels, grid, rig.layout, rig.generator.entries());
+  Gmres gmres(rig.device, *rig.transport, *rig.kernels, grid, rig.distribution,
+              rig.generator.entries());
   const Refinement refinement =
       gmres.solve([&](const double* v, double* z) { factors.solve(v, z); }, most_iterations);
   EXPECT_TRUE(refinement.has_converged);
@@ -110,7 +112,7 @@ void expect_right_factors_and_solution(const Backend& backend, const dense::Grid
   const std::vector<double> x = download(rig.device, gmres.solution(), factors.matrix().columns);
   int wrong = 0;
   for (int j = 0; j < std::ssize(x); ++j) {
-    if (!(std::abs(x[j] - expected[rig.layout.columns.global(j)]) <= tolerance)) ++wrong;
+    if (!(std::abs(x[j] - expected[rig.distribution.columns.global(j)]) <= tolerance)) ++wrong;
   }
   EXPECT_EQ(wrong, 0);
 }
@@ -160,10 +162,11 @@ TEST_P(MxpFactors, AreFasiAndHighamsConstants) {
       const double beta = precision == Precision::fp32 ? 0x1p-8 : fasi_higham_beta(n);
       const Backend backend = backend_for(precision);
       const Rig rig(*backend.device, backend.fp64, grid, MatrixKind::fasi_higham, {n, 136});
-      Factors factors(rig.device, *rig.transport, grid, rig.layout, precision, backend.fp32,
+      Factors factors(rig.device, *rig.transport, grid, rig.distribution, precision, backend.fp32,
                       backend.mixed);
       factors.load(
-          dense::Generator(rig.device, rig.layout, fasi_higham(rig.layout, beta)).entries());
+          dense::Generator(rig.device, rig.distribution, fasi_higham(rig.distribution, beta))
+              .entries());
       factors.factor([](std::int64_t /*done*/) {});
       const std::vector<double> lu = gather(rig, factors.matrix());
       // An error in one step grows by up to the condition number in the later ones.
@@ -187,8 +190,8 @@ TEST_P(MxpFactors, HoldForHugeAndTinyEntriesInFp16) {
     constexpr int n = 200;
     const Rig rig(*backend.device, backend.fp64, grid, MatrixKind::scaled, {n, 32});
     for (const float factor : {0x1p40F, 0x1p-40F}) {
-      Factors factors(rig.device, *rig.transport, grid, rig.layout, Precision::fp16, backend.fp32,
-                      backend.mixed);
+      Factors factors(rig.device, *rig.transport, grid, rig.distribution, Precision::fp16,
+                      backend.fp32, backend.mixed);
       factors.load(rig.generator.entries());
       const Matrix& part = factors.matrix();
       std::vector<float> values = download(rig.device, part.data, part.rows * part.stride);

@@ -20,20 +20,21 @@ class MxpGmres : public testing::TestWithParam<bool> {
   Outcome refine(const dense::Grid& grid, MatrixKind kind, int shift, int limit) const {
     constexpr int n = 300;
     const Rig rig(*device, dense::make_kernels<double>, grid, kind, {n, 17});
-    const dense::Layout& layout = rig.layout;
-    Gmres gmres(*device, *rig.transport, *rig.kernels, grid, layout, rig.generator.entries());
+    const dense::Distribution& distribution = rig.distribution;
+    Gmres gmres(*device, *rig.transport, *rig.kernels, grid, distribution, rig.generator.entries());
     const auto permute = [&](const double* v, double* z) {
-      const std::vector<double> by_rows = download(*device, v, layout.local_rows());
+      const std::vector<double> by_rows = download(*device, v, distribution.local_rows());
       std::vector<double> all(n);
-      for (int i = 0; i < layout.local_rows(); ++i) all[layout.rows.global(i)] = by_rows[i];
+      for (int i = 0; i < distribution.local_rows(); ++i)
+        all[distribution.rows.global(i)] = by_rows[i];
       grid.column.sum_in_place(all);
-      std::vector<double> by_columns(layout.columns.local(n));
+      std::vector<double> by_columns(distribution.columns.local(n));
       for (int j = 0; j < std::ssize(by_columns); ++j)
-        by_columns[j] = all[(layout.columns.global(j) + shift) % n];
+        by_columns[j] = all[(distribution.columns.global(j) + shift) % n];
       upload(*device, by_columns, z);
     };
     const Refinement refinement = gmres.solve(permute, limit);
-    return {refinement, measure_residual(*device, *rig.kernels, grid, layout,
+    return {refinement, measure_residual(*device, *rig.kernels, grid, distribution,
                                          rig.generator.entries(), gmres.solution())
                             .scaled(n)};
   }

@@ -12,10 +12,11 @@ inline constexpr std::array all_matrices = {MatrixKind::scaled, MatrixKind::fasi
 
 /// A matrix on this rank alone, row-major, in FP64.
 inline std::vector<double> whole_matrix(MatrixKind kind, int n) {
-  const auto cpu = make_cpu_device();
+  const auto cpu = host_backend().open();
   const auto kernels = dense::make_kernels<double>(*cpu, cpu->stream());
-  const dense::Layout layout{n, {}, {}};
-  const dense::Generator generator(*cpu, layout, make_variant(kind, *cpu, *kernels, layout));
+  const dense::Distribution distribution{n, {}, {}};
+  const dense::Generator generator(*cpu, distribution,
+                                   make_variant(kind, *cpu, *kernels, distribution));
   std::vector<double> a(static_cast<std::size_t>(n) * n);
   kernels->generate(generator.entries(), {a.data(), n, n, n});
   return a;
@@ -27,16 +28,16 @@ struct Rig {
       MatrixKind kind, dense::Shape shape)
       : device(on),
         grid(ranks),
-        layout(grid.layout(shape.n, shape.nb)),
-        transport(make_transport(TransportKind::mpi, grid.all, device)),
+        distribution(grid.distribution(shape.n, shape.nb)),
+        transport(host_mpi.make(grid.all, device)),
         kernels(factory(device, device.stream())),
-        generator(device, layout, make_variant(kind, device, *kernels, layout)) {}
+        generator(device, distribution, make_variant(kind, device, *kernels, distribution)) {}
 
   Device& device;
   const dense::Grid& grid;
-  dense::Layout layout;
+  dense::Distribution distribution;
   std::unique_ptr<Transport> transport;
-  std::unique_ptr<dense::Kernels<double>> kernels;
+  std::unique_ptr<dense::MatrixKernels<double>> kernels;
   dense::Generator generator;
 };
 

@@ -16,15 +16,15 @@ using Half = _Float16;
 
 /// A stand-in for the tensor cores, on a LazyStream: operands have the real formats' sizes, digits
 /// and ranges.
-class SimulatedKernels final : public Lazy<hpl_mxp::Kernels> {
+class SimulatedKernels final : public Lazy<hpl_mxp::MixedKernels> {
  public:
   using Matrix = hpl_mxp::Matrix;
   using Operand = hpl_mxp::Operand;
 
   SimulatedKernels(Stream& stream, Precision precision)
       : Lazy(stream, hpl_mxp::make_cpu_kernels()), precision_(precision) {}
-  static std::unique_ptr<hpl_mxp::Kernels> make(Device& /*device*/, Stream& stream,
-                                                Precision precision) {
+  static std::unique_ptr<hpl_mxp::MixedKernels> make(Device& /*device*/, Stream& stream,
+                                                     Precision precision) {
     return std::make_unique<SimulatedKernels>(stream, precision);
   }
 

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "backend/cuda/nvml.hpp"
 #include "machine/sensor.hpp"
 #include "support.hpp"
 
@@ -14,7 +15,7 @@ using testing::Optional;
 
 std::unique_ptr<Sensor> fake_gpu(const std::string& uuid) {
   const auto tree = std::filesystem::read_symlink("/proc/self/exe").parent_path().parent_path();
-  return open_gpu_sensor(uuid, tree / "lib/assay/fake_nvml.so");
+  return cuda::open_nvml_sensor(uuid, tree / "lib/assay/fake_nvml.so");
 }
 
 TEST(Nvml, GivesEveryValueInItsUnit) {
@@ -35,7 +36,7 @@ TEST(Nvml, LeavesUnknownWhatItCannotRead) {
   EXPECT_THAT(gpu->info().power_limit_w, IsNan());
   EXPECT_EQ(gpu->count().energy_j, 5e9);
   EXPECT_EQ(fake_gpu("GPU-stranger"), nullptr);
-  EXPECT_EQ(open_gpu_sensor("GPU-sound", "no-such-library.so"), nullptr);
+  EXPECT_EQ(cuda::open_nvml_sensor("GPU-sound", "no-such-library.so"), nullptr);
 }
 
 TEST(Rapl, CountsEachPackageAndItsMemoryOnceAcrossWraps) {

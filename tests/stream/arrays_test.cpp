@@ -5,7 +5,7 @@
 #include <random>
 
 #include "device/buffer.hpp"
-#include "stream/benchmark.hpp"
+#include "stream/measure.hpp"
 #include "support.hpp"
 
 namespace assay::stream {

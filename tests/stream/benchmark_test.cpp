@@ -39,7 +39,7 @@ struct Lazy final : Arrays {
 };
 
 bool passes(const std::vector<Kernel>& kernels, std::optional<Kernel> skipped, int from_round) {
-  const auto device = make_cpu_device();
+  const auto device = host_backend().open();
   const Task task{{Precision::fp32, 5000}, kernels, 6};
   Lazy arrays;
   arrays.real = make_arrays(*device, task.extent);
@@ -93,12 +93,13 @@ TEST(StreamPlan, DefaultsToFourTimesTheCacheWithinTheLimit) {
   EXPECT_TRUE(roomy.warnings.empty());
 
   const Plan tight = make_plan({}, host(2e9, 768e6), false);
-  EXPECT_LT(tight.need_bytes, 2e9);
+  EXPECT_LT(tight.need.host_bytes, 2e9);
   EXPECT_THAT(tight.warnings, ElementsAre(HasSubstr("four times")));
 }
 
 TEST(StreamPlan, ShrinksAShareButRefusesADemand) {
-  EXPECT_LT(make_plan({.memory = MemoryAmount("100%")}, host(8e9, 1e6), false).need_bytes, 8e9);
+  EXPECT_LT(make_plan({.memory = MemoryAmount("100%")}, host(8e9, 1e6), false).need.host_bytes,
+            8e9);
   EXPECT_THAT([] { make_plan({.n = std::int64_t{1} << 31}, host(8e9, 1e6), false); },
               ThrowsMessage<EnvironmentError>(HasSubstr("need 51.6 GB")));
 }

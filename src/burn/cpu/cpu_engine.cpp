@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include "backend/cpu/blas.hpp"
 #include "burn/engine.hpp"
-#include "device/cpu/blas.hpp"
 
 // Every loop divides a matrix among the threads by columns, so each keeps to its own pages.
 
@@ -77,9 +77,10 @@ class CpuEngine final : public Engine {
 
 }  // namespace
 
-std::unique_ptr<Engine> make_cpu_engine(Precision precision, int n) {
+extern "C" const decltype(make_engine)::Factory assay_cpu_burn_engine =
+    [](Device& /*device*/, Precision precision, int n) -> decltype(make_engine)::Made {
   if (precision == Precision::fp64) return std::make_unique<CpuEngine<double>>(n);
   return std::make_unique<CpuEngine<float>>(n);
-}
+};
 
 }  // namespace assay::burn

@@ -1,9 +1,9 @@
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
 
+#include "backend/cuda/runtime/cublas.hpp"
+#include "backend/cuda/runtime/tally.cuh"
 #include "burn/engine.hpp"
-#include "device/cuda/cublas.hpp"
-#include "device/cuda/tally.cuh"
 
 namespace assay::burn::gpu {
 
@@ -96,25 +96,28 @@ class CudaEngine final : public Engine {
   int n_;
 };
 
-}  // namespace assay::burn::gpu
-
-assay::burn::Engine* assay_burn_cuda_engine(assay::Device* gpu, assay::Precision precision, int n) {
-  using assay::Precision;
-  using assay::burn::gpu::CudaEngine;
+Engine* new_engine(Device& gpu, Precision precision, int n) {
   constexpr cudaDataType fp32 = CUDA_R_32F;
   if (precision == Precision::fp64) {
-    return new CudaEngine<double, double>(*gpu, {CUDA_R_64F, CUDA_R_64F, CUBLAS_COMPUTE_64F, false},
+    return new CudaEngine<double, double>(gpu, {CUDA_R_64F, CUDA_R_64F, CUBLAS_COMPUTE_64F, false},
                                           n);
   }
   if (precision == Precision::fp32) {
-    return new CudaEngine<float, float>(*gpu, {fp32, fp32, CUBLAS_COMPUTE_32F, false}, n);
+    return new CudaEngine<float, float>(gpu, {fp32, fp32, CUBLAS_COMPUTE_32F, false}, n);
   }
   if (precision == Precision::tf32) {
-    return new CudaEngine<float, float>(*gpu, {fp32, fp32, CUBLAS_COMPUTE_32F_FAST_TF32, true}, n);
+    return new CudaEngine<float, float>(gpu, {fp32, fp32, CUBLAS_COMPUTE_32F_FAST_TF32, true}, n);
   }
   if (precision == Precision::fp16) {
-    return new CudaEngine<__half, float>(*gpu, {CUDA_R_16F, fp32, CUBLAS_COMPUTE_32F, true}, n);
+    return new CudaEngine<__half, float>(gpu, {CUDA_R_16F, fp32, CUBLAS_COMPUTE_32F, true}, n);
   }
-  return new CudaEngine<__nv_bfloat16, float>(*gpu, {CUDA_R_16BF, fp32, CUBLAS_COMPUTE_32F, true},
+  return new CudaEngine<__nv_bfloat16, float>(gpu, {CUDA_R_16BF, fp32, CUBLAS_COMPUTE_32F, true},
                                               n);
 }
+
+extern "C" const decltype(make_engine)::Factory assay_cuda_burn_engine =
+    [](Device& gpu, Precision precision, int n) -> decltype(make_engine)::Made {
+  return std::unique_ptr<Engine>(new_engine(gpu, precision, n));
+};
+
+}  // namespace assay::burn::gpu

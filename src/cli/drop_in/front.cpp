@@ -16,17 +16,17 @@ bool is_among(const std::string& word, const Arguments& words) {
 
 std::string name_in(const std::string& flag) { return flag.substr(0, flag.find('=')); }
 
-struct Flag {
+struct GivenFlag {
   std::string name;
   std::optional<std::string> value;
 };
 
 /// "--n=5", or "-m50%" for a flag of one letter.
-Flag split_flag(const std::string& word, const Front& front) {
+GivenFlag split_flag(const std::string& word, const Front& front) {
   const std::string name = name_in(word);
   if (name != word) return {name, word.substr(name.size() + 1)};
   const bool is_attached = word.size() > 2 && is_among(word.substr(0, 2), front.options);
-  return is_attached ? Flag{word.substr(0, 2), word.substr(2)} : Flag{word};
+  return is_attached ? GivenFlag{word.substr(0, 2), word.substr(2)} : GivenFlag{word};
 }
 
 }  // namespace

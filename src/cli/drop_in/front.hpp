@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
-namespace assay::cli {
+#include "cli/command.hpp"
 
-using Arguments = std::vector<std::string>;
+namespace assay::cli {
 
 /// A command line of another program, sorted out.
 struct Given {

@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
+#include "backend/cpu/blas.hpp"
 #include "dense/cpu/generated.hpp"
 #include "dense/cpu/share.hpp"
-#include "device/cpu/blas.hpp"
 
 namespace assay::dense {
 namespace {
@@ -28,7 +28,7 @@ int stride_of(const Matrix<T>& a) {
 }
 
 template <class T>
-class CpuKernels final : public Kernels<T> {
+class CpuKernels final : public MatrixKernels<T> {
  public:
   std::map<std::string, std::string> libraries() const override { return blas_.libraries(); }
 
@@ -164,11 +164,21 @@ class CpuKernels final : public Kernels<T> {
 }  // namespace
 
 template <class T>
-std::unique_ptr<Kernels<T>> make_cpu_kernels() {
+std::unique_ptr<MatrixKernels<T>> make_cpu_kernels() {
   return std::make_unique<CpuKernels<T>>();
 }
 
-template std::unique_ptr<Kernels<double>> make_cpu_kernels();
-template std::unique_ptr<Kernels<float>> make_cpu_kernels();
+template std::unique_ptr<MatrixKernels<double>> make_cpu_kernels();
+template std::unique_ptr<MatrixKernels<float>> make_cpu_kernels();
+
+extern "C" const decltype(make_kernels<double>)::Factory assay_cpu_dense_fp64 =
+    [](Device& /*device*/, Stream& /*stream*/) -> decltype(make_kernels<double>)::Made {
+  return make_cpu_kernels<double>();
+};
+
+extern "C" const decltype(make_kernels<float>)::Factory assay_cpu_dense_fp32 =
+    [](Device& /*device*/, Stream& /*stream*/) -> decltype(make_kernels<float>)::Made {
+  return make_cpu_kernels<float>();
+};
 
 }  // namespace assay::dense

@@ -9,7 +9,7 @@ namespace assay::dense {
 
 /// The configured BLAS and our own loops, on this process's OpenMP threads.
 template <class T>
-std::unique_ptr<Kernels<T>> make_cpu_kernels();
+std::unique_ptr<MatrixKernels<T>> make_cpu_kernels();
 
 std::unique_ptr<Pivoting<double>> make_cpu_pivoting();
 

@@ -54,4 +54,9 @@ std::unique_ptr<Pivoting<double>> make_cpu_pivoting() {
   return std::make_unique<CpuPivoting<double>>();
 }
 
+extern "C" const decltype(make_pivoting)::Factory assay_cpu_dense_pivoting =
+    [](Device& /*device*/, Stream& /*stream*/) -> decltype(make_pivoting)::Made {
+  return make_cpu_pivoting();
+};
+
 }  // namespace assay::dense

@@ -11,7 +11,7 @@ namespace assay::dense {
 void store_rows(const Entries& entries, int begin, int end, const Matrix<float>& a);
 void store_rows(const Entries& entries, int begin, int end, const Matrix<double>& a);
 
-/// Kernels::sum_generated.
+/// MatrixKernels::sum_generated.
 void sum_rows(const Entries& entries, int begin, int end, int columns, const double* x,
               double* products, double* magnitudes);
 

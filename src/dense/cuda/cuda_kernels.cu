@@ -1,14 +1,13 @@
 #include <type_traits>
 
+#include "backend/cuda/runtime/cublas.hpp"
 #include "dense/cuda/lines.cuh"
 #include "dense/cuda/triangle.cuh"
 #include "dense/kernels.hpp"
-#include "device/cuda/cublas.hpp"
 
 namespace assay::dense {
 namespace {
 
-constexpr int warp = 32;
 constexpr int threads = 256;
 
 /// body(i, j), with neighbouring threads at neighbouring addresses.
@@ -24,18 +23,18 @@ void for_entries(const cuda::Queue& queue, const Matrix<T>& a, Body body) {
 /// From row-major to column-major, through a tile, so that both sides are contiguous.
 template <class T>
 __global__ void transpose_kernel(Matrix<T> from, Matrix<T> to) {
-  __shared__ T tile[warp][warp + 1];
+  __shared__ T tile[cuda::warp][cuda::warp + 1];
   cuda::take_turn();
-  const unsigned across = cuda::blocks_for(from.columns, warp);
-  const int top = static_cast<int>(blockIdx.x / across) * warp;
-  const int left = static_cast<int>(blockIdx.x % across) * warp;
-  const int lane = static_cast<int>(threadIdx.x) % warp;
-  const int first = static_cast<int>(threadIdx.x) / warp;
-  for (int i = first; i < warp && top + i < from.rows; i += threads / warp) {
+  const unsigned across = cuda::blocks_for(from.columns, cuda::warp);
+  const int top = static_cast<int>(blockIdx.x / across) * cuda::warp;
+  const int left = static_cast<int>(blockIdx.x % across) * cuda::warp;
+  const int lane = static_cast<int>(threadIdx.x) % cuda::warp;
+  const int first = static_cast<int>(threadIdx.x) / cuda::warp;
+  for (int i = first; i < cuda::warp && top + i < from.rows; i += threads / cuda::warp) {
     if (left + lane < from.columns) tile[i][lane] = *from.at(top + i, left + lane);
   }
   __syncthreads();
-  for (int j = first; j < warp && left + j < from.columns; j += threads / warp) {
+  for (int j = first; j < cuda::warp && left + j < from.columns; j += threads / cuda::warp) {
     if (top + lane < from.rows) *to.at(top + lane, left + j) = tile[lane][j];
   }
 }
@@ -46,14 +45,14 @@ constexpr int rows_per_warp = 4;
 __global__ void sum_generated_kernel(Entries entries, int rows, int columns, const double* x,
                                      double* products, double* magnitudes) {
   cuda::take_turn();
-  const int first = static_cast<int>(cuda::thread_index() / warp) * rows_per_warp;
+  const int first = static_cast<int>(cuda::thread_index() / cuda::warp) * rows_per_warp;
   if (first >= rows) return;
   Entries::Row mine[rows_per_warp];
   double product[rows_per_warp] = {};
   double magnitude[rows_per_warp] = {};
 #pragma unroll
   for (int r = 0; r < rows_per_warp; ++r) mine[r] = entries.rows[min(first + r, rows - 1)];
-  for (int j = static_cast<int>(threadIdx.x) % warp; j < columns; j += warp) {
+  for (int j = static_cast<int>(threadIdx.x) % cuda::warp; j < columns; j += cuda::warp) {
     const Entries::Column column = entries.columns[j];
     const double factor = x[j];
 #pragma unroll
@@ -65,11 +64,11 @@ __global__ void sum_generated_kernel(Entries entries, int rows, int columns, con
   }
 #pragma unroll
   for (int r = 0; r < rows_per_warp; ++r) {
-    for (int distance = warp / 2; distance > 0; distance /= 2) {
+    for (int distance = cuda::warp / 2; distance > 0; distance /= 2) {
       product[r] += __shfl_xor_sync(~0U, product[r], distance);
       magnitude[r] += __shfl_xor_sync(~0U, magnitude[r], distance);
     }
-    if (threadIdx.x % warp != 0 || first + r >= rows) continue;
+    if (threadIdx.x % cuda::warp != 0 || first + r >= rows) continue;
     products[first + r] = product[r];
     magnitudes[first + r] = magnitude[r];
   }
@@ -91,7 +90,7 @@ auto for_type(Double for_double, Float for_float) {
 }
 
 template <class T>
-class CudaKernels final : public Kernels<T> {
+class CudaKernels final : public MatrixKernels<T> {
  public:
   using View = Matrix<T>;
 
@@ -110,8 +109,8 @@ class CudaKernels final : public Kernels<T> {
   void sum_generated(const Entries& entries, int rows, int columns, const double* x,
                      double* products, double* magnitudes) override {
     cuda::launch(queue_, sum_generated_kernel,
-                 cuda::blocks_for(rows, threads / warp * rows_per_warp), threads, entries, rows,
-                 columns, x, products, magnitudes);
+                 cuda::blocks_for(rows, threads / cuda::warp * rows_per_warp), threads, entries,
+                 rows, columns, x, products, magnitudes);
   }
 
   void fill(const View& a, T value) override {
@@ -123,7 +122,8 @@ class CudaKernels final : public Kernels<T> {
       for_entries(queue_, from, [=] __device__(int i, int j) { *to.at(i, j) = *from.at(i, j); });
       return;
     }
-    const unsigned tiles = cuda::blocks_for(from.rows, warp) * cuda::blocks_for(from.columns, warp);
+    const unsigned tiles =
+        cuda::blocks_for(from.rows, cuda::warp) * cuda::blocks_for(from.columns, cuda::warp);
     const bool by_rows = from.is_row_major();
     cuda::launch(queue_, transpose_kernel<T>, tiles, threads, by_rows ? from : from.transposed(),
                  by_rows ? to : to.transposed());
@@ -153,6 +153,7 @@ class CudaKernels final : public Kernels<T> {
                                                             1, &one, y, 1));
   }
 
+  /// With cuBLAS's own solve, HPL is 0.5% slower on an H100 at N = 65536.
   void solve_unit_lower(const View& l, const View& b) override {
     if (b.empty()) return;
     if (l.rows <= most_triangle_order) {
@@ -183,14 +184,15 @@ class CudaKernels final : public Kernels<T> {
 };
 
 }  // namespace
+
+extern "C" const decltype(make_kernels<double>)::Factory assay_cuda_dense_fp64 =
+    [](Device& /*device*/, Stream& stream) -> decltype(make_kernels<double>)::Made {
+  return std::make_unique<CudaKernels<double>>(stream);
+};
+
+extern "C" const decltype(make_kernels<float>)::Factory assay_cuda_dense_fp32 =
+    [](Device& /*device*/, Stream& stream) -> decltype(make_kernels<float>)::Made {
+  return std::make_unique<CudaKernels<float>>(stream);
+};
+
 }  // namespace assay::dense
-
-assay::dense::Kernels<double>* assay_dense_cuda_fp64(assay::Device* /*device*/,
-                                                     assay::Stream* stream) {
-  return new assay::dense::CudaKernels<double>(*stream);
-}
-
-assay::dense::Kernels<float>* assay_dense_cuda_fp32(assay::Device* /*device*/,
-                                                    assay::Stream* stream) {
-  return new assay::dense::CudaKernels<float>(*stream);
-}

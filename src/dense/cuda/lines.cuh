@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "device/cuda/launch.cuh"
+#include "backend/cuda/runtime/launch.cuh"
 
 // Kernels that visit every entry of a matrix, by its rows or its columns.
 

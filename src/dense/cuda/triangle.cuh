@@ -1,18 +1,21 @@
 #pragma once
 
+#include "backend/cuda/runtime/launch.cuh"
 #include "dense/matrix.hpp"
-#include "device/cuda/launch.cuh"
 
 namespace assay::dense {
 
 constexpr int most_triangle_order = 64;
 constexpr int triangle_threads = 128;
 
-/// B = inv(L) B by substitution, for a small unit lower L. A thread keeps a column of B in its
-/// registers.
+/// B = inv(L) B by substitution, for a small unit lower L. A thread keeps what is left of a column
+/// of B in its registers, and each step moves that up by one. So the steps are alike and can be a
+/// loop, where the whole triangle unrolled takes nvcc up to minutes.
 template <class T, int order>
 __global__ void __launch_bounds__(triangle_threads) triangle_kernel(Matrix<T> l, Matrix<T> b) {
-  __shared__ T columns[order][order + 2];
+  constexpr int steps_alike = 8;
+  // Column k of L from under the diagonal on, and then zeros.
+  __shared__ __align__(16) T below[order][order + 4];
   cuda::take_turn();
   const std::int64_t j = cuda::thread_index();
   T x[order];
@@ -22,14 +25,20 @@ __global__ void __launch_bounds__(triangle_threads) triangle_kernel(Matrix<T> l,
   for (int first = 0; first < order * order; first += triangle_threads) {
     const int i = (first + static_cast<int>(threadIdx.x)) / order;
     const int k = (first + static_cast<int>(threadIdx.x)) % order;
-    columns[k][i] = k < i && i < l.rows ? l.data[i * l.stride + k] : 0;
+    below[k][(i - k - 1) & (order - 1)] = k < i && i < l.rows ? l.data[i * l.stride + k] : 0;
   }
   __syncthreads();
 #pragma unroll
-  for (int k = 0; k < order; ++k) {
+  for (int first = 0; first < order; first += steps_alike) {
+#pragma unroll 2
+    for (int k = first; k < first + steps_alike; ++k) {
+      const T known = x[0];
+      if (k < b.rows && j < b.columns) b.data[k * b.stride + j] = known;
 #pragma unroll
-    for (int i = k + 1; i < order; ++i) x[i] -= columns[k][i] * x[k];
-    if (k < b.rows && j < b.columns) b.data[k * b.stride + j] = x[k];
+      for (int i = 1; i < order; ++i) {
+        if (i < order - first) x[i - 1] = x[i] - below[k][i - 1] * known;
+      }
+    }
   }
 }
 

@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "device/cpu/cpu_device.hpp"
+#include "backend/cpu/cpu_device.hpp"
 #include "hpcg/cpu/slice_kernels.hpp"
 #include "hpcg/cpu/threads.hpp"
 #include "hpcg/tuned/convert.hpp"
@@ -32,7 +32,7 @@ void for_my_slices(const std::vector<Segment>& segments, bool coarse_only, Body 
 
 /// The same for rows, padding included: body(segment, i).
 template <class Body>
-void for_my_rows(const Layout& layout, bool coarse_only, Body body) {
+void for_my_rows(const SliceLayout& layout, bool coarse_only, Body body) {
   for_my_slices(layout.segments, coarse_only, [&](const Segment& segment, int first, int end) {
     for (int i = first * cpu_slice_rows; i < end * cpu_slice_rows; ++i) body(segment, i);
   });
@@ -41,7 +41,7 @@ void for_my_rows(const Layout& layout, bool coarse_only, Body body) {
 bool is_worth_threads(const Sliced& a) { return a.rows >= least_parallel_entries / 4; }
 
 /// For all threads of a team: they share each colour, and wait for each other after it.
-void sweep_by_colours(const Layout& layout, const Sliced& a, Sweep sweep, const Operands& v) {
+void sweep_by_colours(const SliceLayout& layout, const Sliced& a, Sweep sweep, const Operands& v) {
   const int colours = static_cast<int>(layout.colours.size());
   for (int step = colours_skipped(sweep); step < colours; ++step) {
     for_my_slices(layout.colours[is_forward(sweep) ? step : colours - 1 - step], false,
@@ -54,7 +54,7 @@ void sweep_by_colours(const Layout& layout, const Sliced& a, Sweep sweep, const 
 
 /// The same result with one wait. In plane_ordering, a period's first plane comes last and keeps
 /// the slabs between such planes apart, so each thread streams through a slab of its own.
-void sweep_by_slabs(const Layout& layout, const Sliced& a, Sweep sweep, const Operands& v) {
+void sweep_by_slabs(const SliceLayout& layout, const Sliced& a, Sweep sweep, const Operands& v) {
   const auto find_plane = [&](int z) {
     return std::partition_point(layout.segments.begin(), layout.segments.end(),
                                 [z](const Segment& segment) { return segment.first[2] < z; });
@@ -75,7 +75,7 @@ void sweep_by_slabs(const Layout& layout, const Sliced& a, Sweep sweep, const Op
 }
 
 /// Whether there is at most one slab for each thread, and they keep 80% of the threads busy.
-bool suits_slabs(const Layout& layout, int threads) {
+bool suits_slabs(const SliceLayout& layout, int threads) {
   const int planes = layout.segments.back().first[2] + 1;
   return planes <= threads * layout.period && planes >= 0.8 * threads * layout.period;
 }
@@ -101,7 +101,7 @@ class CpuSlicedOps final : public SlicedOps {
     return {"simd_" + simd_target(), "first_touch", "huge_pages_requested"};
   }
 
-  void convert(const Layout& layout, const Sliced& a, const Box& box, const Csr& source,
+  void convert(const SliceLayout& layout, const Sliced& a, const Box& box, const Csr& source,
                const int* coarse_position) override {
 #pragma omp parallel
     {
@@ -121,7 +121,7 @@ class CpuSlicedOps final : public SlicedOps {
     for_each_entry(n, [=](int i) { a.diagonal[a.position[i]] = natural[i]; });
   }
 
-  void sweep(const Layout& layout, const Sliced& a, Sweep sweep, const Operands& v) override {
+  void sweep(const SliceLayout& layout, const Sliced& a, Sweep sweep, const Operands& v) override {
 #pragma omp parallel if (is_worth_threads(a))
     {
       const bool by_slabs = suits_slabs(layout, omp_get_num_threads());
@@ -129,7 +129,8 @@ class CpuSlicedOps final : public SlicedOps {
     }
   }
 
-  void product(const Layout& layout, const Sliced& a, Product product, const Operands& v) override {
+  void product(const SliceLayout& layout, const Sliced& a, Product product,
+               const Operands& v) override {
     std::vector<double> dots(omp_get_max_threads());
 #pragma omp parallel if (is_worth_threads(a))
     {
@@ -149,7 +150,7 @@ class CpuSlicedOps final : public SlicedOps {
     if (v.dot != nullptr) *v.dot += dot;
   }
 
-  void prolong(const Layout& layout, const Sliced& a, const double* coarse_x, bool add,
+  void prolong(const SliceLayout& layout, const Sliced& a, const double* coarse_x, bool add,
                double* x) override {
 #pragma omp parallel if (is_worth_threads(a))
     for_my_rows(layout, true, [&](const Segment& segment, int i) {

@@ -8,6 +8,7 @@ namespace assay::hpcg {
 /// The tuned passes on the GPU. A block takes a slice, and a thread a row.
 class CudaSlicedOps final : public SlicedOps {
  public:
+  /// On an H100, 256 is 0.9% faster at 256^3 and 1.2% slower at 64^3.
   static constexpr int slice_rows = 128;
   static constexpr int most_colours = 128;
 
@@ -15,15 +16,16 @@ class CudaSlicedOps final : public SlicedOps {
 
   Storage storage(const Box& box, bool for_jacobi) const override;
   std::vector<std::string> optimizations() const override;
-  void convert(const Layout& layout, const Sliced& a, const Box& box, const Csr& source,
+  void convert(const SliceLayout& layout, const Sliced& a, const Box& box, const Csr& source,
                const int* coarse_position) override;
   void renumber(int n, const int* position, const int* from, int* to) override;
   void set_diagonal(const Sliced& a, int n, const double* natural) override;
 
-  void sweep(const Layout& layout, const Sliced& a, Sweep sweep, const Operands& v) override;
-  void product(const Layout& layout, const Sliced& a, Product product, const Operands& v) override;
+  void sweep(const SliceLayout& layout, const Sliced& a, Sweep sweep, const Operands& v) override;
+  void product(const SliceLayout& layout, const Sliced& a, Product product,
+               const Operands& v) override;
   void add_boundary(const Sliced& a, Product product, const Operands& v) override;
-  void prolong(const Layout& layout, const Sliced& a, const double* coarse_x, bool add,
+  void prolong(const SliceLayout& layout, const Sliced& a, const double* coarse_x, bool add,
                double* x) override;
 
  private:

@@ -2,10 +2,10 @@
 
 #include <string>
 
+#include "backend/cuda/runtime/cublas.hpp"
+#include "backend/cuda/runtime/launch.cuh"
 #include "device/buffer.hpp"
-#include "device/cuda/cublas.hpp"
-#include "device/cuda/launch.cuh"
-#include "hpcg/backend.hpp"
+#include "hpcg/operations.hpp"
 
 // The library kernels. cuSPARSE and cuBLAS do all the vector and matrix arithmetic here; the few
 // kernels of ours prepare their arguments.
@@ -190,9 +190,9 @@ class Matrix final : public PlainMatrix {
   std::unique_ptr<Triangle> upper_;
 };
 
-class Library final : public PlainOps, public CgOps {
+class VendorOps final : public PlainOps, public CgOps {
  public:
-  explicit Library(Device& gpu) : handles_(gpu) {}
+  explicit VendorOps(Device& gpu) : handles_(gpu) {}
 
   CgOps& cg() override { return *this; }
   std::unique_ptr<PlainMatrix> matrix(const Box& box, const Csr& a, bool for_symgs) override {
@@ -238,8 +238,7 @@ class Library final : public PlainOps, public CgOps {
   Handles handles_;
 };
 
-}  // namespace assay::hpcg::library
+extern "C" const decltype(make_library)::Factory assay_cuda_hpcg_library =
+    [](Device& gpu) -> decltype(make_library)::Made { return std::make_unique<VendorOps>(gpu); };
 
-assay::hpcg::PlainOps* assay_hpcg_cuda_library(assay::Device* gpu) {
-  return new assay::hpcg::library::Library(*gpu);
-}
+}  // namespace assay::hpcg::library

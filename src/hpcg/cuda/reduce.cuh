@@ -2,8 +2,8 @@
 
 #include <cub/block/block_reduce.cuh>
 
+#include "backend/cuda/runtime/launch.cuh"
 #include "device/buffer.hpp"
-#include "device/cuda/launch.cuh"
 
 // Sums take two kernels: each block leaves its own, and one block adds those up. Without atomics,
 // the result is the same in every run.

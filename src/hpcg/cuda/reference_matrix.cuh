@@ -2,8 +2,8 @@
 
 #include <memory>
 
-#include "device/cuda/cuda_device.hpp"
-#include "hpcg/backend.hpp"
+#include "backend/cuda/runtime/cuda_device.hpp"
+#include "hpcg/operations.hpp"
 
 namespace assay::hpcg {
 

@@ -18,7 +18,8 @@ struct Entries {
   int columns[capacity];
   double values[capacity];
 
-  /// Streaming loads, so that the matrix leaves the L2 cache to the vectors.
+  /// Streaming loads, so that the matrix leaves the L2 cache to the vectors. Loads that bypass L1
+  /// too are 8% slower on an H100, and prefetching x gains nothing.
   __device__ Entries(const int* first_column, const double* first_value, int width) {
 #pragma unroll
     for (int k = 0; k < capacity; ++k) {
@@ -106,7 +107,8 @@ struct Colours {
   int count;
   int most_slices;
 
-  Colours(const Layout& layout, bool coarse_only, Parts parts) : list{}, count(0), most_slices(0) {
+  Colours(const SliceLayout& layout, bool coarse_only, Parts parts)
+      : list{}, count(0), most_slices(0) {
     for (const Segment& segment : layout.segments) {
       if (coarse_only && !segment.is_coarse()) continue;
       list.at(count++) = {segment.first_row / slice_rows, segment.slices, width_of(segment, parts)};
@@ -177,7 +179,8 @@ auto sweep_kernel_for(int width) {
 
 }  // namespace
 
-void CudaSlicedOps::sweep(const Layout& layout, const Sliced& a, Sweep sweep, const Operands& v) {
+void CudaSlicedOps::sweep(const SliceLayout& layout, const Sliced& a, Sweep sweep,
+                          const Operands& v) {
   const Parts parts = parts_of(sweep);
   const int colours = static_cast<int>(layout.segments.size());
   for (int step = colours_skipped(sweep); step < colours; ++step) {
@@ -195,7 +198,7 @@ void CudaSlicedOps::sweep(const Layout& layout, const Sliced& a, Sweep sweep, co
   }
 }
 
-void CudaSlicedOps::product(const Layout& layout, const Sliced& a, Product product,
+void CudaSlicedOps::product(const SliceLayout& layout, const Sliced& a, Product product,
                             const Operands& v) {
   const Colours colours(layout, is_coarse_only(product), parts_of(product));
   double* partials = v.dot != nullptr ? reducer_.partials() : nullptr;
@@ -212,8 +215,8 @@ void CudaSlicedOps::add_boundary(const Sliced& a, Product product, const Operand
       [] __device__(int, double term) { return term; }, true, v.dot);
 }
 
-void CudaSlicedOps::prolong(const Layout& layout, const Sliced& a, const double* coarse_x, bool add,
-                            double* x) {
+void CudaSlicedOps::prolong(const SliceLayout& layout, const Sliced& a, const double* coarse_x,
+                            bool add, double* x) {
   const Colours colours(layout, true, {});
   cuda::launch(queue_, prolong_kernel, colours.blocks(), slice_rows, a, colours, coarse_x, add, x);
 }

@@ -6,6 +6,7 @@ namespace assay::hpcg {
 // Measured on an H100. A colour needs 2^18 rows to fill the GPU. From a period of 16 on, the planes
 // that a few colours in a row read stay in the L2 cache, and fewer iterations are needed (256^3:
 // 711 GFLOP/s against 683). Shorter periods lose to eight colours with the coarse points last.
+// At 256^3, a period of 32 is 0.4% slower than 16, and one of 8 is 3% slower.
 Storage CudaSlicedOps::storage(const Box& box, bool for_jacobi) const {
   const int period = std::min(box.rows() / (4 << 18) / 2 * 2, most_colours / 4);
   if (for_jacobi || period < 16) {
@@ -20,7 +21,7 @@ std::vector<std::string> CudaSlicedOps::optimizations() const {
   return {"streaming_loads"};
 }
 
-void CudaSlicedOps::convert(const Layout& layout, const Sliced& a, const Box& box,
+void CudaSlicedOps::convert(const SliceLayout& layout, const Sliced& a, const Box& box,
                             const Csr& source, const int* coarse_position) {
   for (const Segment& segment : layout.segments) {
     cuda::for_each(queue_, segment.rows, [=] __device__(int i) { number_row(a, segment, box, i); });

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "hpcg/backend.hpp"
+#include "hpcg/operations.hpp"
 
 namespace assay::hpcg {
 

@@ -5,11 +5,11 @@
 namespace assay::hpcg {
 namespace {
 
-class PlainKernels final : public Kernels {
+class PlainKernels final : public KernelSet {
  public:
   PlainKernels(const Context& context, const Problem& problem, PlainOps& ops,
                const Smoother& smoother, bool skip_zero_guess)
-      : backend_(context.backend),
+      : operations_(context.operations),
         ops_(ops),
         smoother_(smoother),
         skip_zero_guess_(skip_zero_guess) {
@@ -24,13 +24,13 @@ class PlainKernels final : public Kernels {
   const Box& box(int level) const override { return levels_[level].box; }
   int length(int level) const override { return box(level).rows(); }
   void import_vector(int level, const double* natural, double* x) override {
-    backend_.copy(length(level), natural, x);
+    operations_.copy(length(level), natural, x);
   }
   void export_vector(int level, const double* x, double* natural) override {
-    backend_.copy(length(level), x, natural);
+    operations_.copy(length(level), x, natural);
   }
   void set_diagonal(const double* natural) override {
-    backend_.set_diagonal(levels_[0].csr, natural);
+    operations_.set_diagonal(levels_[0].csr, natural);
     levels_[0].matrix->refresh();
   }
 
@@ -47,13 +47,13 @@ class PlainKernels final : public Kernels {
     double* residual = levels_[level].scratch.data();
     multiply(level, x, residual, nullptr);
     cg().subtract(length(level), r, residual, residual);
-    backend_.gather(length(level + 1), levels_[level + 1].csr.fine_rows, residual, coarse_r);
+    operations_.gather(length(level + 1), levels_[level + 1].csr.fine_rows, residual, coarse_r);
   }
 
   void smooth_coarsest(const double* r, double* x) override { smooth_from_zero(levels - 1, r, x); }
 
   void prolong_and_smooth(int level, const double* coarse_x, const double* r, double* x) override {
-    backend_.scatter_add(length(level + 1), levels_[level + 1].csr.fine_rows, coarse_x, x);
+    operations_.scatter_add(length(level + 1), levels_[level + 1].csr.fine_rows, coarse_x, x);
     smooth(level, r, x, false);
   }
 
@@ -92,7 +92,7 @@ class PlainKernels final : public Kernels {
   };
 
   void smooth_from_zero(int level, const double* r, double* x) {
-    backend_.zero(length(level) + box(level).halo_size(), x);
+    operations_.zero(length(level) + box(level).halo_size(), x);
     smooth(level, r, x, skip_zero_guess_);
   }
 
@@ -106,11 +106,11 @@ class PlainKernels final : public Kernels {
     for (int sweep = 0; sweep < smoother_.sweeps; ++sweep) {
       double* ax = x_is_zero && sweep == 0 ? nullptr : l.scratch.data();
       if (ax != nullptr) multiply(level, x, ax, nullptr);
-      backend_.jacobi_update(length(level), smoother_.omega, r, ax, l.csr.diagonal, x);
+      operations_.jacobi_update(length(level), smoother_.omega, r, ax, l.csr.diagonal, x);
     }
   }
 
-  Backend& backend_;
+  Operations& operations_;
   PlainOps& ops_;
   Smoother smoother_;
   bool skip_zero_guess_;
@@ -119,9 +119,9 @@ class PlainKernels final : public Kernels {
 
 }  // namespace
 
-std::unique_ptr<Kernels> make_plain_kernels(const Context& context, const Problem& problem,
-                                            PlainOps& ops, const Smoother& smoother,
-                                            bool skip_zero_guess) {
+std::unique_ptr<KernelSet> make_plain_kernels(const Context& context, const Problem& problem,
+                                              PlainOps& ops, const Smoother& smoother,
+                                              bool skip_zero_guess) {
   return std::make_unique<PlainKernels>(context, problem, ops, smoother, skip_zero_guess);
 }
 

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "hpcg/kernels.hpp"
+#include "hpcg/kernel_set.hpp"
 #include "hpcg/problem.hpp"
 #include "hpcg/smoother.hpp"
 
@@ -11,8 +11,8 @@ namespace assay::hpcg {
 /// HPCG's steps one by one, in natural order, on the generated matrices. With the backend as
 /// `ops` these are the reference kernels; with cuSPARSE and cuBLAS, the library kernels.
 /// `problem` and `ops` must outlive the result.
-std::unique_ptr<Kernels> make_plain_kernels(const Context& context, const Problem& problem,
-                                            PlainOps& ops, const Smoother& smoother,
-                                            bool skip_zero_guess);
+std::unique_ptr<KernelSet> make_plain_kernels(const Context& context, const Problem& problem,
+                                              PlainOps& ops, const Smoother& smoother,
+                                              bool skip_zero_guess);
 
 }  // namespace assay::hpcg

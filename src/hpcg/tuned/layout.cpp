@@ -54,7 +54,7 @@ std::vector<Segment> describe_segments(const Box& box, const Storage& storage) {
   return segments;
 }
 
-void place_entries(Layout& layout, bool parts_apart) {
+void place_entries(SliceLayout& layout, bool parts_apart) {
   if (parts_apart) {
     for (int p = 0; p < part::count; ++p) {
       for (Segment& segment : layout.segments) {
@@ -78,8 +78,8 @@ void place_entries(Layout& layout, bool parts_apart) {
 
 }  // namespace
 
-Layout make_layout(const Box& box, const Storage& storage) {
-  Layout layout;
+SliceLayout make_layout(const Box& box, const Storage& storage) {
+  SliceLayout layout;
   layout.slice_rows = storage.slice_rows;
   layout.period = storage.ordering.period;
   layout.segments = describe_segments(box, storage);

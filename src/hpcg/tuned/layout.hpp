@@ -74,7 +74,7 @@ struct Segment {
 };
 
 /// Where every row and entry of a level is stored.
-struct Layout {
+struct SliceLayout {
   int slice_rows = 0;
   int period = 0;
   int rows = 0;  ///< With padding.
@@ -83,6 +83,6 @@ struct Layout {
   std::vector<std::vector<Segment>> colours;  ///< The same in sweep order. None is empty.
 };
 
-Layout make_layout(const Box& box, const Storage& storage);
+SliceLayout make_layout(const Box& box, const Storage& storage);
 
 }  // namespace assay::hpcg

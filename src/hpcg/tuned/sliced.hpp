@@ -138,20 +138,21 @@ class SlicedOps {
 
   /// Fills `a` from `source`, as convert.hpp says. Blocking, as other kernels read the matrix
   /// before their turn. `coarse_position` is the next level's `position`, or null.
-  virtual void convert(const Layout& layout, const Sliced& a, const Box& box, const Csr& source,
-                       const int* coarse_position) = 0;
+  virtual void convert(const SliceLayout& layout, const Sliced& a, const Box& box,
+                       const Csr& source, const int* coarse_position) = 0;
   /// to[i] = position[from[i]]
   virtual void renumber(int n, const int* position, const int* from, int* to) = 0;
   /// From n values in natural order.
   virtual void set_diagonal(const Sliced& a, int n, const double* natural) = 0;
 
-  virtual void sweep(const Layout& layout, const Sliced& a, Sweep sweep, const Operands& v) = 0;
-  virtual void product(const Layout& layout, const Sliced& a, Product product,
+  virtual void sweep(const SliceLayout& layout, const Sliced& a, Sweep sweep,
+                     const Operands& v) = 0;
+  virtual void product(const SliceLayout& layout, const Sliced& a, Product product,
                        const Operands& v) = 0;
   /// Completes a product with H x, once the halo is there: see add_boundary_row.
   virtual void add_boundary(const Sliced& a, Product product, const Operands& v) = 0;
   /// At the coarse points: x += coarse_x, or x = coarse_x.
-  virtual void prolong(const Layout& layout, const Sliced& a, const double* coarse_x, bool add,
+  virtual void prolong(const SliceLayout& layout, const Sliced& a, const double* coarse_x, bool add,
                        double* x) = 0;
 };
 

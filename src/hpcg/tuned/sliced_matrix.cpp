@@ -63,7 +63,7 @@ SlicedMatrix::SlicedMatrix(const Context& context, const ProblemLevel& source,
       .coarse_rows = coarse_rows_.data(),
       .boundary = {static_cast<int>(shape.rows.size()), boundary_rows_.data(),
                    boundary_offsets_.data(), boundary_columns_.data(), boundary_values_.data()}};
-  SlicedOps& ops = context.backend.sliced();
+  SlicedOps& ops = context.operations.sliced();
   ops.convert(layout_, view_, box_, source.csr(),
               coarser != nullptr ? coarser->view_.position : nullptr);
   ops.renumber(box_.halo_size(), view_.position, source.rows_to_send(), rows_to_send_.data());

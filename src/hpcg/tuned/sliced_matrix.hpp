@@ -1,6 +1,6 @@
 #pragma once
 
-#include "hpcg/kernels.hpp"
+#include "hpcg/kernel_set.hpp"
 #include "hpcg/problem.hpp"
 #include "hpcg/tuned/sliced.hpp"
 
@@ -14,7 +14,7 @@ class SlicedMatrix {
                const SlicedMatrix* coarser);
 
   const Box& box() const { return box_; }
-  const Layout& layout() const { return layout_; }
+  const SliceLayout& layout() const { return layout_; }
   const Sliced& view() const { return view_; }
   const int* rows_to_send() const { return rows_to_send_.data(); }
 
@@ -27,7 +27,7 @@ class SlicedMatrix {
   double entry_bytes(Parts parts, bool coarse_only) const;
 
   Box box_;
-  Layout layout_;
+  SliceLayout layout_;
   Buffer<Segment> segments_;
   Buffer<int> columns_;
   Buffer<double> values_;

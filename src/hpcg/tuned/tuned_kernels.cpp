@@ -14,8 +14,8 @@ class Level {
  public:
   Level(const Context& context, const ProblemLevel& source, const Storage& storage,
         const Level* coarser)
-      : backend_(context.backend),
-        ops_(context.backend.sliced()),
+      : operations_(context.operations),
+        ops_(context.operations.sliced()),
         matrix_(context, source, storage, coarser != nullptr ? &coarser->matrix_ : nullptr),
         halo_(context, source.box(), matrix_.rows_to_send(), length()),
         halo_r_(make_vector(context, halo_.is_empty() ? 0 : length())) {}
@@ -46,14 +46,14 @@ class Level {
   const double* absorb_halo(const double* r, double* x) {
     if (!has_halo()) return r;
     halo_.begin(x);
-    backend_.copy(length(), r, halo_r_.data());
+    operations_.copy(length(), r, halo_r_.data());
     halo_.end();
     ops_.add_boundary(matrix_.view(), Product::residual, {.x = x, .y = halo_r_.data()});
     return halo_r_.data();
   }
 
  private:
-  Backend& backend_;
+  Operations& operations_;
   SlicedOps& ops_;
   SlicedMatrix matrix_;
   Halo halo_;
@@ -61,7 +61,7 @@ class Level {
 };
 
 /// What the smoothers share: the levels, CG's steps and two spare vectors on each level.
-class TunedKernels : public Kernels {
+class TunedKernels : public KernelSet {
  public:
   TunedKernels(const Context& context, const Problem& problem, const Storages& storages)
       : context_(context) {
@@ -106,14 +106,14 @@ class TunedKernels : public Kernels {
   std::vector<std::string> optimizations() const override {
     std::vector<std::string> names = {"sliced_ell", "multicolour_ordering", "fused_dot_products"};
     if (levels_[0].has_halo()) names.emplace_back("halo_overlap");
-    for (const auto& more : {shortcuts(), context_.backend.sliced().optimizations()}) {
+    for (const auto& more : {shortcuts(), context_.operations.sliced().optimizations()}) {
       names.insert(names.end(), more.begin(), more.end());
     }
     return names;
   }
 
  protected:
-  Backend& backend() const { return context_.backend; }
+  Operations& backend() const { return context_.operations; }
   Level& level(int l) { return levels_[l]; }
   double* spare(int l, int which) const { return spares_[l][which].data(); }
 
@@ -283,14 +283,14 @@ Storages preferred_storages(const Context& context, const Problem& problem,
                             const Smoother& smoother) {
   Storages storages;
   for (int l = 0; l < levels; ++l) {
-    storages[l] = context.backend.sliced().storage(problem[l].box(), smoother.is_jacobi());
+    storages[l] = context.operations.sliced().storage(problem[l].box(), smoother.is_jacobi());
   }
   return storages;
 }
 
-std::unique_ptr<Kernels> make_tuned_kernels(const Context& context, const Problem& problem,
-                                            const Storages& storages, const Smoother& smoother,
-                                            bool strict) {
+std::unique_ptr<KernelSet> make_tuned_kernels(const Context& context, const Problem& problem,
+                                              const Storages& storages, const Smoother& smoother,
+                                              bool strict) {
   if (smoother.is_jacobi()) {
     return std::make_unique<Jacobi>(context, problem, storages, smoother, strict);
   }

@@ -3,7 +3,7 @@
 #include <array>
 #include <memory>
 
-#include "hpcg/kernels.hpp"
+#include "hpcg/kernel_set.hpp"
 #include "hpcg/problem.hpp"
 #include "hpcg/smoother.hpp"
 #include "hpcg/tuned/layout.hpp"
@@ -18,8 +18,8 @@ Storages preferred_storages(const Context& context, const Problem& problem,
 
 /// Our kernels. `strict` does every product that the reference does. Local, blocking.
 /// The result does not refer to `problem`.
-std::unique_ptr<Kernels> make_tuned_kernels(const Context& context, const Problem& problem,
-                                            const Storages& storages, const Smoother& smoother,
-                                            bool strict);
+std::unique_ptr<KernelSet> make_tuned_kernels(const Context& context, const Problem& problem,
+                                              const Storages& storages, const Smoother& smoother,
+                                              bool strict);
 
 }  // namespace assay::hpcg

@@ -1,8 +1,7 @@
-#include "hpl/cpu/lapack_solver.hpp"
-
 #include <vector>
 
-#include "device/cpu/blas.hpp"
+#include "backend/cpu/blas.hpp"
+#include "hpl/solver.hpp"
 
 namespace assay::hpl {
 namespace {
@@ -36,8 +35,9 @@ class LapackSolver final : public Solver {
 
 }  // namespace
 
-std::unique_ptr<Solver> make_lapack_solver(Device& device, int n, int threads) {
+extern "C" const decltype(make_library_solver)::Factory assay_cpu_hpl_solver =
+    [](Device& device, int n, int threads) -> decltype(make_library_solver)::Made {
   return std::make_unique<LapackSolver>(device, n, threads);
-}
+};
 
 }  // namespace assay::hpl

@@ -1,6 +1,6 @@
 #include <vector>
 
-#include "device/cuda/cusolver.hpp"
+#include "backend/cuda/runtime/cusolver.hpp"
 #include "hpl/solver.hpp"
 
 namespace assay::hpl {
@@ -64,8 +64,10 @@ class CusolverSolver final : public Solver {
 };
 
 }  // namespace
-}  // namespace assay::hpl
 
-assay::hpl::Solver* assay_hpl_cusolver(assay::Device* device, int n) {
-  return new assay::hpl::CusolverSolver(*device, n);
-}
+extern "C" const decltype(make_library_solver)::Factory assay_cuda_hpl_solver =
+    [](Device& device, int n, int /*threads*/) -> decltype(make_library_solver)::Made {
+  return std::make_unique<CusolverSolver>(device, n);
+};
+
+}  // namespace assay::hpl

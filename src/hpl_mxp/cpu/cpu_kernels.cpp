@@ -17,7 +17,7 @@ void subtract(float* row, float factor, const float* other, int count) {
 
 Matrix values_of(const Operand& a) { return {a.at<float>(0, 0), a.rows, a.columns, a.stride}; }
 
-class CpuKernels final : public Kernels {
+class CpuKernels final : public MixedKernels {
  public:
   void narrow(const double* from, float* to, int count) override { std::copy_n(from, count, to); }
   void widen(const float* from, double* to, int count) override { std::copy_n(from, count, to); }
@@ -54,11 +54,15 @@ class CpuKernels final : public Kernels {
   }
 
  private:
-  std::unique_ptr<dense::Kernels<float>> dense_ = dense::make_cpu_kernels<float>();
+  std::unique_ptr<dense::MatrixKernels<float>> dense_ = dense::make_cpu_kernels<float>();
 };
 
 }  // namespace
 
-std::unique_ptr<Kernels> make_cpu_kernels() { return std::make_unique<CpuKernels>(); }
+std::unique_ptr<MixedKernels> make_cpu_kernels() { return std::make_unique<CpuKernels>(); }
+
+extern "C" const decltype(make_kernels)::Factory assay_cpu_hpl_mxp_kernels =
+    [](Device& /*device*/, Stream& /*stream*/,
+       Precision /*precision*/) -> decltype(make_kernels)::Made { return make_cpu_kernels(); };
 
 }  // namespace assay::hpl_mxp

@@ -5,6 +5,6 @@
 namespace assay::hpl_mxp {
 
 /// For FP32, which needs no scaling.
-std::unique_ptr<Kernels> make_cpu_kernels();
+std::unique_ptr<MixedKernels> make_cpu_kernels();
 
 }  // namespace assay::hpl_mxp

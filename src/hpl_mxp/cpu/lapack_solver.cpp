@@ -1,12 +1,12 @@
-#include "hpl_mxp/cpu/lapack_solver.hpp"
-
 #include <vector>
 
-#include "device/cpu/blas.hpp"
+#include "backend/cpu/blas.hpp"
+#include "hpl_mxp/library.hpp"
 
 namespace assay::hpl_mxp {
 namespace {
 
+/// dsgesv, which stops after 30 iterations.
 class LapackSolver final : public LibrarySolver {
  public:
   LapackSolver(int n, int threads)
@@ -28,8 +28,9 @@ class LapackSolver final : public LibrarySolver {
 
 }  // namespace
 
-std::unique_ptr<LibrarySolver> make_lapack_solver(int n, int threads) {
-  return std::make_unique<LapackSolver>(n, threads);
-}
+extern "C" const decltype(make_library_solver)::Factory assay_cpu_hpl_mxp_solver =
+    [](Device& /*device*/, const LibraryTask& task) -> decltype(make_library_solver)::Made {
+  return std::make_unique<LapackSolver>(task.n, task.threads);
+};
 
 }  // namespace assay::hpl_mxp

@@ -3,8 +3,8 @@
 
 #include <type_traits>
 
+#include "backend/cuda/runtime/cublas.hpp"
 #include "dense/cuda/lines.cuh"
-#include "device/cuda/cublas.hpp"
 #include "hpl_mxp/cuda/tile_kernel.cuh"
 
 namespace assay::hpl_mxp {
@@ -34,7 +34,7 @@ __global__ void factors_kernel(float alpha, float beta, const float* largest_a,
 }
 
 template <class Value>
-class CudaKernels final : public Kernels {
+class CudaKernels final : public MixedKernels {
  public:
   CudaKernels(Device& device, Stream& stream, cudaDataType type, cublasComputeType_t compute)
       : queue_(cuda::queue_of(stream)),
@@ -98,7 +98,7 @@ class CudaKernels final : public Kernels {
   Buffer<float> factors_;
 };
 
-Kernels* new_kernels(Device& device, Stream& stream, Precision precision) {
+MixedKernels* new_kernels(Device& device, Stream& stream, Precision precision) {
   switch (precision) {
     case Precision::fp16:
       return new CudaKernels<__half>(device, stream, CUDA_R_16F, CUBLAS_COMPUTE_32F);
@@ -112,9 +112,10 @@ Kernels* new_kernels(Device& device, Stream& stream, Precision precision) {
 }
 
 }  // namespace
-}  // namespace assay::hpl_mxp
 
-assay::hpl_mxp::Kernels* assay_hpl_mxp_cuda(assay::Device* device, assay::Stream* stream,
-                                            assay::Precision precision) {
-  return assay::hpl_mxp::new_kernels(*device, *stream, precision);
-}
+extern "C" const decltype(make_kernels)::Factory assay_cuda_hpl_mxp_kernels =
+    [](Device& device, Stream& stream, Precision precision) -> decltype(make_kernels)::Made {
+  return std::unique_ptr<MixedKernels>(new_kernels(device, stream, precision));
+};
+
+}  // namespace assay::hpl_mxp

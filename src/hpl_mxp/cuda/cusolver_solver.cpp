@@ -1,4 +1,4 @@
-#include "device/cuda/cusolver.hpp"
+#include "backend/cuda/runtime/cusolver.hpp"
 #include "hpl_mxp/library.hpp"
 
 namespace assay::hpl_mxp {
@@ -68,10 +68,10 @@ class CusolverSolver final : public LibrarySolver {
 };
 
 }  // namespace
-}  // namespace assay::hpl_mxp
 
-assay::hpl_mxp::LibrarySolver* assay_hpl_mxp_cusolver(assay::Device* device, int n,
-                                                      assay::Precision precision,
-                                                      int iteration_limit) {
-  return new assay::hpl_mxp::CusolverSolver(*device, n, precision, iteration_limit);
-}
+extern "C" const decltype(make_library_solver)::Factory assay_cuda_hpl_mxp_solver =
+    [](Device& device, const LibraryTask& task) -> decltype(make_library_solver)::Made {
+  return std::make_unique<CusolverSolver>(device, task.n, task.precision, task.iteration_limit);
+};
+
+}  // namespace assay::hpl_mxp

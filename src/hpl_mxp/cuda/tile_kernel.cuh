@@ -1,9 +1,9 @@
 #pragma once
 
-#include "device/cuda/launch.cuh"
+#include "backend/cuda/runtime/launch.cuh"
 #include "hpl_mxp/kernels.hpp"
 
-// Kernels::factor_tile makes L, U and both inverses in one pass, with one array S of sums that
+// MixedKernels::factor_tile makes L, U and both inverses in one pass, with one array S of sums that
 // starts as zeros. Step k takes column k and row k of A - S, with A counted as 0 before the
 // diagonal, and divides the column by the pivot. They are then:
 //

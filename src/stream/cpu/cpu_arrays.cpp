@@ -3,8 +3,8 @@
 
 #include <algorithm>
 
+#include "backend/cpu/cpu_device.hpp"
 #include "device/buffer.hpp"
-#include "device/cpu/cpu_device.hpp"
 #include "stream/cpu/passes.hpp"
 
 namespace assay::stream {
@@ -101,10 +101,12 @@ class CpuArrays final : public Arrays {
 
 }  // namespace
 
-std::unique_ptr<Arrays> make_cpu_arrays(Device& device, const Extent& extent) {
-  if (extent.precision == Precision::fp32)
+extern "C" const decltype(make_arrays)::Factory assay_cpu_stream_arrays =
+    [](Device& device, const Extent& extent) -> decltype(make_arrays)::Made {
+  if (extent.precision == Precision::fp32) {
     return std::make_unique<CpuArrays<float>>(device, extent);
+  }
   return std::make_unique<CpuArrays<double>>(device, extent);
-}
+};
 
 }  // namespace assay::stream

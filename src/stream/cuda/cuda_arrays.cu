@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "backend/cuda/runtime/tally.cuh"
 #include "device/buffer.hpp"
-#include "device/cuda/tally.cuh"
 #include "stream/arrays.hpp"
 
 namespace assay::stream::gpu {
@@ -113,7 +113,8 @@ struct Shape {
 };
 
 /// Resident blocks win while the arrays fit a cache, and are 6% slower from memory. There, the few
-/// repeats are a launch each.
+/// repeats are a launch each. On an H100, other load widths, cache hints, bulk copies and array
+/// offsets gain at most 0.6% in Copy.
 std::vector<Shape> make_shapes(int repeats) {
   std::vector<Shape> shapes;
   const auto add = [&](bool streaming, bool resident) {
@@ -247,11 +248,12 @@ class CudaArrays final : public Arrays {
   std::array<Buffer<T>, 3> arrays_;
 };
 
-}  // namespace assay::stream::gpu
+extern "C" const decltype(make_arrays)::Factory assay_cuda_stream_arrays =
+    [](Device& device, const Extent& extent) -> decltype(make_arrays)::Made {
+  if (extent.precision == Precision::fp32) {
+    return std::make_unique<CudaArrays<float>>(device, extent);
+  }
+  return std::make_unique<CudaArrays<double>>(device, extent);
+};
 
-assay::stream::Arrays* assay_stream_cuda_arrays(assay::Device* gpu,
-                                                const assay::stream::Extent* extent) {
-  using assay::stream::gpu::CudaArrays;
-  if (extent->precision == assay::Precision::fp32) return new CudaArrays<float>(*gpu, *extent);
-  return new CudaArrays<double>(*gpu, *extent);
-}
+}  // namespace assay::stream::gpu

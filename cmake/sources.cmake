@@ -1,0 +1,69 @@
+# How folders become parts of a program.
+
+# Adds a folder's .cpp files to the target in ASSAY_TARGET, with those of the folders in it. One of
+# these that has a CMakeLists.txt, as a module's does, says itself what is to be built.
+function(assay_folder folder)
+  cmake_path(ABSOLUTE_PATH folder NORMALIZE)
+  file(GLOB entries CONFIGURE_DEPENDS ${folder}/*)
+  foreach(entry IN LISTS entries)
+    if(EXISTS ${entry}/CMakeLists.txt)
+      add_subdirectory(${entry})
+    elseif(IS_DIRECTORY ${entry})
+      assay_folder(${entry})
+    elseif(entry MATCHES "\\.cpp$")
+      target_sources(${ASSAY_TARGET} PRIVATE ${entry})
+    endif()
+  endforeach()
+endfunction()
+
+# Each of these two adds a folder, and registers what it defines: for a folder named NAME,
+# `const Backend& assay::NAME::backend()` or `const Benchmark& assay::NAME::benchmark()`.
+function(assay_backend folder)
+  assay_folder(${folder})
+  cmake_path(GET folder FILENAME name)
+  set(ASSAY_BACKENDS ${ASSAY_BACKENDS} ${name} PARENT_SCOPE)
+endfunction()
+
+function(assay_benchmark folder)
+  assay_folder(${folder})
+  cmake_path(GET folder FILENAME name)
+  set(ASSAY_BENCHMARKS ${ASSAY_BENCHMARKS} ${name} PARENT_SCOPE)
+endfunction()
+
+# Gives a program all that is registered so far.
+function(assay_registry target)
+  set(text "#include <vector>\nnamespace assay {\n")
+  foreach(type Backend Benchmark)
+    string(TOLOWER ${type} kind)
+    string(TOUPPER ${type} KIND)
+    set(entries "")
+    string(APPEND text "struct ${type};\n")
+    foreach(name IN LISTS ASSAY_${KIND}S)
+      string(APPEND text "namespace ${name} { const ${type}& ${kind}(); }\n")
+      string(APPEND entries "&${name}::${kind}(), ")
+    endforeach()
+    string(APPEND text "const std::vector<const ${type}*>& ${kind}s() {\n"
+      "  static const std::vector<const ${type}*> all = {${entries}};\n  return all;\n}\n")
+  endforeach()
+  file(CONFIGURE OUTPUT ${target}_registry.cpp CONTENT "${text}}\n")
+  target_sources(${target} PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/${target}_registry.cpp)
+  target_link_libraries(${target} PRIVATE assay_core)
+  # For program_symbol().
+  file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/symbols CONTENT "{ assay_*; };\n")
+  target_link_options(${target} PRIVATE LINKER:--dynamic-list=${PROJECT_BINARY_DIR}/symbols)
+endfunction()
+
+# Adds sources to a shared object that the program loads on demand.
+function(assay_module name)
+  if(NOT TARGET assay_${name})
+    add_library(assay_${name} MODULE)
+    set_target_properties(assay_${name} PROPERTIES
+      PREFIX "" OUTPUT_NAME ${name} INSTALL_RPATH "$ORIGIN/..")
+    target_link_options(assay_${name} PRIVATE LINKER:--no-undefined)
+    target_link_libraries(assay_${name} PRIVATE assay_options)
+    install(TARGETS assay_${name} RUNTIME_DEPENDENCY_SET assay_libraries
+      LIBRARY DESTINATION lib/assay)
+    set_property(GLOBAL APPEND PROPERTY ASSAY_MODULES assay_${name})
+  endif()
+  target_sources(assay_${name} PRIVATE ${ARGN})
+endfunction()

@@ -1,0 +1,41 @@
+#include "backend/backend.hpp"
+
+#include <algorithm>
+
+#include "backend/cpu/cpu_device.hpp"
+
+namespace assay {
+
+std::unique_ptr<Device> Backend::open(int gpu) const {
+  std::unique_ptr<Device> device = has_gpus() ? driver().open(gpu) : make_cpu_device();
+  device->find_part = [this](const char* part, Library library) {
+    return find_symbol("assay_" + name + "_" + part, library);
+  };
+  return device;
+}
+
+const Backend* find_backend(const std::string& name) {
+  const auto found = std::ranges::find(backends(), name, &Backend::name);
+  return found != backends().end() ? *found : nullptr;
+}
+
+bool names_gpus(const std::string& name) {
+  const Backend* backend = find_backend(name);
+  return backend != nullptr && backend->has_gpus();
+}
+
+const Backend& usual_gpu_backend() {
+  return **std::ranges::find_if(backends(), &Backend::is_automatic);
+}
+
+const Backend& host_backend() { return **std::ranges::find_if_not(backends(), &Backend::has_gpus); }
+
+std::vector<const TransportKind*> transport_kinds() {
+  std::vector<const TransportKind*> kinds = {&host_mpi};
+  for (const Backend* backend : backends()) {
+    kinds.insert(kinds.end(), backend->transports.rbegin(), backend->transports.rend());
+  }
+  return kinds;
+}
+
+}  // namespace assay

@@ -1,0 +1,97 @@
+#include "backend/cuda/nvml.hpp"
+
+#include <dlfcn.h>
+
+#include <utility>
+
+// NVML comes with the driver, and many toolkits lack its header. So its few functions are looked up
+// by name, and the numbers below are those of its C interface.
+
+namespace assay::cuda {
+namespace {
+
+constexpr int die_temperature = 0;
+constexpr int sm_clock = 1;
+constexpr int memory_clock = 2;
+constexpr int corrected_errors = 0;
+constexpr int uncorrected_errors = 1;
+constexpr int since_driver_load = 0;
+constexpr std::array<std::pair<unsigned, const char*>, 8> throttle_bits = {
+    {{0x2, "application_clocks"},
+     {0x4, "sw_power_cap"},
+     {0x8, "hw_slowdown"},
+     {0x10, "sync_boost"},
+     {0x20, "sw_thermal_slowdown"},
+     {0x40, "hw_thermal_slowdown"},
+     {0x80, "hw_power_brake"},
+     {0x100, "display_clock"}}};
+
+using Wide = unsigned long long;
+
+class GpuSensor final : public Sensor {
+ public:
+  GpuSensor(void* library, std::string uuid)
+      : library_(library), uuid_(std::move(uuid)), is_started_(call("nvmlInit_v2")) {
+    if (is_started_ && !call("nvmlDeviceGetHandleByUUID", uuid_.c_str(), &gpu_)) gpu_ = nullptr;
+  }
+  ~GpuSensor() override {
+    if (is_started_) call("nvmlShutdown");
+  }
+  bool is_open() const { return gpu_ != nullptr; }
+
+  SensorInfo info() const override {
+    std::array<char, 80> driver{};
+    call("nvmlSystemGetDriverVersion", driver.data(), static_cast<unsigned>(driver.size()));
+    return {"gpu", uuid_, get<unsigned>("nvmlDeviceGetEnforcedPowerLimit") / 1e3, driver.data()};
+  }
+
+  Reading read() override {
+    Reading reading{.gauges = {get<unsigned>("nvmlDeviceGetPowerUsage") / 1e3,
+                               get<unsigned>("nvmlDeviceGetTemperature", die_temperature),
+                               get<unsigned>("nvmlDeviceGetClockInfo", sm_clock),
+                               get<unsigned>("nvmlDeviceGetClockInfo", memory_clock)}};
+    if (Wide mask = 0; call("nvmlDeviceGetCurrentClocksEventReasons", gpu_, &mask)) {
+      std::vector<std::string>& throttles = reading.throttles.emplace();
+      for (const auto& [bit, name] : throttle_bits) {
+        if ((mask & bit) != 0) throttles.emplace_back(name);
+      }
+    }
+    return reading;
+  }
+
+  Counters count() override {
+    return {get<Wide>("nvmlDeviceGetTotalEnergyConsumption") / 1e3,
+            get<Wide>("nvmlDeviceGetTotalEccErrors", corrected_errors, since_driver_load),
+            get<Wide>("nvmlDeviceGetTotalEccErrors", uncorrected_errors, since_driver_load)};
+  }
+
+ private:
+  /// Whether the function exists and succeeds.
+  template <class... Arguments>
+  bool call(const char* name, Arguments... arguments) const {
+    const auto function = reinterpret_cast<int (*)(Arguments...)>(::dlsym(library_, name));
+    return function != nullptr && function(arguments...) == 0;
+  }
+  template <class Value, class... Selectors>
+  double get(const char* name, Selectors... selectors) const {
+    Value value = 0;
+    return call(name, gpu_, selectors..., &value) ? static_cast<double>(value) : unknown;
+  }
+
+  void* library_;
+  std::string uuid_;
+  bool is_started_;
+  void* gpu_ = nullptr;
+};
+
+}  // namespace
+
+std::unique_ptr<Sensor> open_nvml_sensor(const std::string& uuid, const std::string& library) {
+  void* handle = ::dlopen(library.c_str(), RTLD_NOW | RTLD_LOCAL);
+  if (handle == nullptr) return nullptr;
+  auto sensor = std::make_unique<GpuSensor>(handle, uuid);
+  if (!sensor->is_open()) return nullptr;
+  return sensor;
+}
+
+}  // namespace assay::cuda

@@ -1,0 +1,6 @@
+assay_cuda_module(cuda SOURCES cuda_device.cpp driver.cpp timeline.cu ../../../base/units.cpp
+  LIBRARIES fmt::fmt)
+if(ASSAY_HAS_NCCL)
+  assay_cuda_module(nccl SOURCES nccl_group.cu LIBRARIES ${NCCL_LIBRARY})
+  target_include_directories(assay_nccl SYSTEM PRIVATE ${NCCL_INCLUDE_DIR})
+endif()

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "comm/transport.hpp"
+
+namespace assay::cuda {
+
+extern const TransportKind nccl;
+/// MPI is given GPU memory.
+extern const TransportKind aware_mpi;
+
+}  // namespace assay::cuda

@@ -1,0 +1,113 @@
+#include <CLI/CLI.hpp>
+#include <memory>
+
+#include "cli/command.hpp"
+#include "cli/tags.hpp"
+#include "harness/life.hpp"
+
+namespace assay::cli {
+namespace {
+
+CLI::Option* bind_flag(CLI::App& parser, const Flag& flag, bool& target) {
+  return parser.add_flag("--" + flag.name, target, flag.help);
+}
+
+template <class Value>
+CLI::Option* bind_flag(CLI::App& parser, const Flag& flag, std::optional<Value>& target) {
+  return parser.add_option("--" + flag.name, target, flag.help);
+}
+
+template <class Value>
+CLI::Option* bind_flag(CLI::App& parser, const Flag& flag, Value& target) {
+  return parser.add_option("--" + flag.name, target, flag.help)->capture_default_str();
+}
+
+void add_own_flag(CLI::App& parser, const Flag& flag) {
+  CLI::Option* option =
+      std::visit([&](auto* target) { return bind_flag(parser, flag, *target); }, flag.target);
+  if (!flag.value_name.empty()) option->type_name(flag.value_name);
+  if (!flag.bare_value.empty()) option->expected(0, 1)->default_str(flag.bare_value);
+  if (!flag.choices.empty()) option->check(CLI::IsMember(flag.choices));
+  if (flag.range) option->check(CLI::Range((*flag.range)[0], (*flag.range)[1]));
+  for (const std::string& name : flag.excludes) option->excludes(parser.get_option("--" + name));
+}
+
+Arguments backend_choices() {
+  Arguments names = {"auto"};
+  for (const Backend* backend : backends()) names.push_back(backend->name);
+  return names;
+}
+
+Arguments transport_choices() {
+  Arguments names = {"auto"};
+  for (const TransportKind* kind : transport_kinds()) names.emplace_back(kind->name);
+  return names;
+}
+
+void add_run_options(CLI::App& parser, RunOptions& options) {
+  const auto common = [](CLI::Option* option) {
+    return option->group("Options of all benchmarks");
+  };
+  common(parser.add_option("--backend", options.backend, "auto takes a GPU if every rank has one"))
+      ->check(CLI::IsMember(backend_choices()));
+  common(
+      parser.add_option("--device", options.devices,
+                        "Use only these GPUs of each node, as 'assay info' numbers them: 1 or 0,2"))
+      ->type_name("LIST")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->check(CLI::Range(0, 1023).description(""));
+  common(parser.add_option("--threads", options.threads,
+                           "Per rank (default: OMP_NUM_THREADS, or the rank's share of the cores)"))
+      ->check(CLI::Range(1, 4096));
+  common(parser.add_option("--transport", options.transport, "How ranks exchange data"))
+      ->check(CLI::IsMember(transport_choices()));
+  common(parser.add_option("--output", options.output, "The record's folder"))
+      ->type_name("DIR")
+      ->capture_default_str();
+  common(add_tag_option(parser, options.tags));
+  common(parser.add_flag("--no-telemetry", options.no_telemetry,
+                         "Read no sensors, and measure no ceiling to compare with"));
+  common(parser.add_flag("--json", options.json, "Print the record, and all else on stderr"));
+  common(parser.add_flag("--dry-run", options.dry_run, "Print the plan and its memory need only"));
+  const auto affinity = [&](const char* flag, std::string& value, const char* help) {
+    parser.add_option(flag, value, help)
+        ->type_name("LIST")
+        ->group("Affinity, with an item for each rank of a node");
+  };
+  affinity("--gpu-affinity", options.affinity.gpus, "Its GPU, such as 0:1:2:3");
+  affinity("--cpu-affinity", options.affinity.cpus, "Its CPUs, such as 0-13:14-27");
+  affinity("--mem-affinity", options.affinity.numa_nodes, "Its NUMA nodes, such as 0:0:1:1");
+  affinity("--ucx-affinity", options.affinity.ucx_devices,
+           "Its network device, such as mlx5_0:mlx5_1");
+  affinity("--ucx-tls", options.affinity.ucx_transports, "UCX's transports, the same for all");
+  parser.add_option("--layout", options.report_style)->group("");
+  parser.add_option("--notice", options.notices)->allow_extra_args(false)->group("");
+  parser.add_option("--handover", options.handover)->group("");
+}
+
+}  // namespace
+
+Command add_benchmark_command(CLI::App& app, const Benchmark& benchmark) {
+  const std::shared_ptr<Driver> driver = benchmark.make_driver();
+  const auto options = std::make_shared<RunOptions>();
+  CLI::App& parser = *app.add_subcommand(benchmark.name, benchmark.help);
+  for (const Flag& flag : driver->flags()) add_own_flag(parser, flag);
+  add_run_options(parser, *options);
+  return {&parser, true, [&benchmark, driver, options](const Arguments& command) {
+            options->command = command;
+            return run_job(benchmark, *driver, *options);
+          }};
+}
+
+Command add_worker_command(CLI::App& app, const Benchmark& benchmark) {
+  const auto order = std::make_shared<std::string>();
+  CLI::App& parser = *app.add_subcommand(benchmark.name + "-worker")->group("");
+  parser.add_option("ORDER", *order)->required();
+  return {&parser, false, [&benchmark, order](const Arguments& /*command*/) {
+            benchmark.work(*order);
+            return 0;
+          }};
+}
+
+}  // namespace assay::cli

@@ -1,0 +1,152 @@
+#include "harness/backend_choice.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "harness/gpu_choice.hpp"
+
+namespace assay {
+namespace {
+
+constexpr const char* gpu_limit = "the GPU's free memory";
+
+/// The backend that this rank tries first. Throws InputError.
+const Backend& wanted_backend(const RunOptions& options, Library library) {
+  const Backend& usual = usual_gpu_backend();
+  const Backend* named = find_backend(options.backend);
+  if (named == nullptr) return usual;
+  if (library != Library::none && !named->has(library)) {
+    throw InputError(fmt::format("--kernels library is {}, and needs --backend {}",
+                                 usual.libraries.at(library), usual.name));
+  }
+  if (!named->has_gpus() && !options.devices.empty()) {
+    throw InputError("--device chooses a GPU, and needs --backend " + usual.name);
+  }
+  return *named;
+}
+
+/// Whether the cores will not do for a rank that wants a GPU.
+bool insists(const RunOptions& options, Library library) {
+  return find_backend(options.backend) != nullptr || !options.devices.empty() ||
+         !options.affinity.gpus.empty() ||
+         (library != Library::none && !host_backend().has(library));
+}
+
+/// What the ranks that look for GPUs have found. `usable` is empty on the others.
+struct Search {
+  const Communicator& world;
+  const Communicator& node;
+  const Backend& backend;
+  std::vector<GpuInfo> usable;
+
+  /// Collective.
+  MemoryShare agreed(const MemoryShare& mine) const {
+    return mine.agreed(world.split(usable.empty() ? 0 : 1));
+  }
+};
+
+/// A node's ranks take the GPUs in turn.
+void take_one_gpu(const Search& search, bool dry_run, Placement& placement) {
+  const bool takes = !search.usable.empty();
+  const Communicator takers = search.node.split(takes ? 1 : 0);
+  const GpuInfo gpu = takes ? search.usable[takers.rank() % search.usable.size()] : GpuInfo();
+  std::unique_ptr<Device> device;
+  search.world.agree([&] {
+    if (takes && !dry_run) device = search.backend.open(gpu.index);
+  });
+  const std::vector<std::string> uuids = takers.all_gather(gpu.uuid);
+  const int sharers = takes ? static_cast<int>(std::ranges::count(uuids, gpu.uuid)) : 1;
+  const auto total = static_cast<double>(gpu.memory_bytes);
+  double free = total;
+  search.world.agree([&] {
+    if (device) free = static_cast<double>(search.backend.driver().free_bytes());
+  });
+  placement.gpu_memory =
+      search.agreed({total / sharers, total / sharers, free / sharers,
+                     static_cast<double>(gpu.cache_bytes) / sharers, gpu_limit, sharers});
+  if (const double most = search.world.max(sharers); most > 1) {
+    placement.warnings.push_back(
+        fmt::format("{} ranks share one GPU, which is slower than one rank on it", most));
+  }
+  if (!takes) return;
+  placement.device = std::move(device);
+  placement.gpus = {gpu};
+  placement.is_first_on_gpu = std::ranges::find(uuids, gpu.uuid) == uuids.begin() + takers.rank();
+}
+
+void take_all_gpus(const Search& search, Placement& placement) {
+  std::string uuids;
+  double total = search.usable.empty() ? 0 : unlimited;
+  for (const GpuInfo& gpu : search.usable) {
+    uuids += gpu.uuid + ' ';
+    total = std::min(total, static_cast<double>(gpu.memory_bytes));
+  }
+  placement.gpus = dealt_gpus(search.usable, search.node.all_gather(uuids), search.node.rank());
+  placement.gpu_memory = search.agreed({total, total, total, 0, gpu_limit});
+}
+
+/// Returns whether the ranks that want GPUs keep their backends.
+bool take_gpus(Search search, const RunOptions& options, const Demands& demands,
+               Placement& placement) {
+  const Communicator& world = search.world;
+  const bool looks = search.backend.has_gpus();
+  try {
+    world.agree([&] {
+      if (looks) search.usable = usable_gpus(search.backend.driver(), options.devices);
+    });
+    if (demands.gpu_use == GpuUse::all) {
+      take_all_gpus(search, placement);
+    } else {
+      take_one_gpu(search, options.dry_run, placement);
+    }
+    return true;
+  } catch (const AgreedError& error) {
+    placement.why_no_gpu = error.what();
+  }
+  // A test of all GPUs must not pass on the CPUs because one node has lost its own.
+  const bool has_some = demands.gpu_use == GpuUse::all && !search.usable.empty();
+  if (world.max(looks && (has_some || insists(options, demands.library)) ? 1 : 0) == 0) {
+    return false;
+  }
+  const std::string message = "no usable GPU: " + placement.why_no_gpu;
+  if (!options.dry_run) throw AgreedError(ExitStatus::environment, message);
+  placement.warnings.push_back("this plan cannot run here, with " + message);
+  return true;
+}
+
+/// The job's backends, those with GPUs first, if it has several.
+std::string mix_of(const Communicator& world, const Backend& mine) {
+  std::vector<std::string> names;
+  for (const Backend* backend : backends()) {
+    if (world.max(backend == &mine ? 1 : 0) == 1) names.push_back(backend->name);
+  }
+  std::ranges::stable_partition(names, names_gpus);
+  return names.size() > 1 ? fmt::format("{}", fmt::join(names, "+")) : "";
+}
+
+}  // namespace
+
+void choose_backend(const Communicator& world, const Communicator& node, const RunOptions& options,
+                    const Demands& demands, Placement& placement) {
+  world.agree([&] { placement.backend = &wanted_backend(options, demands.library); });
+  if (world.max(placement.on_gpu() ? 1 : 0) == 1 &&
+      !take_gpus({world, node, *placement.backend}, options, demands, placement) &&
+      placement.on_gpu()) {
+    placement.backend = &host_backend();
+  }
+  placement.mix = mix_of(world, *placement.backend);
+  if (!placement.mix.empty() && !demands.mixes_backends) {
+    throw AgreedError(ExitStatus::bad_input,
+                      fmt::format("the ranks ask for different backends ({}), and this benchmark "
+                                  "needs one: give all the same --backend",
+                                  placement.mix));
+  }
+  placement.is_beside_cpu_ranks = node.max(placement.on_gpu() ? 0 : 1) == 1;
+  if (!placement.on_gpu() && !options.dry_run && demands.gpu_use != GpuUse::all) {
+    placement.device = placement.backend->open();
+  }
+}
+
+}  // namespace assay

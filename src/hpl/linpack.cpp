@@ -1,0 +1,104 @@
+#include "hpl/linpack.hpp"
+
+#include <cmath>
+
+#include "comm/process_grid.hpp"
+#include "harness/provenance.hpp"
+#include "hpl/results.hpp"
+
+namespace assay::hpl {
+namespace {
+
+/// A dense matrix's memory grows as the square of its order.
+FlagValues scale_order(const ScaledSize& point) {
+  const auto n = static_cast<double>(parse_count("size", point.size, 1e15));
+  return {{"n", std::to_string(std::llround(n * std::sqrt(point.ranks / point.sharers)))}};
+}
+
+std::vector<int> squarest_sides(int ranks) {
+  const dense::GridShape grid = dense::squarest_grid(ranks);
+  return {grid.begin(), grid.end()};
+}
+
+Effort lu_effort(const Json& plan, double memory_share) {
+  return {.flops = 2.0 / 3 * std::pow(number_at(plan, "/problem/n") * std::sqrt(memory_share), 3),
+          .on_tensor_cores = plan["parameters"].value("precision", "fp32") != "fp32"};
+}
+
+}  // namespace
+
+std::vector<Flag> LinpackFlags::with(const std::vector<Flag>& own) {
+  std::vector<Flag> flags = {
+      {"n", &n, "The matrix's order (default: from --memory)", "N"},
+      {.name = "memory",
+       .target = &memory,
+       .help = "Fill this much: 50%, 8GB, 8GiB (default: 90% of a GPU, 25% of a node)",
+       .value_name = "AMOUNT",
+       .excludes = {"n"}},
+      {"nb", &nb, "The block size (default: to suit N and the backend)", "NB"},
+      {"grid", &grid, "Process rows by columns, such as 2x3 (default: squarest)", "GRID"},
+      {"rank-order",
+       &rank_order,
+       "Ranks fill the grid by rows (default) or by columns",
+       "",
+       {"row", "column"}},
+      {"kernels", &kernels, "Ours, or cuSOLVER or LAPACK on one rank", "", {"tuned", "library"}}};
+  flags.insert(flags.end(), own.begin(), own.end());
+  return flags;
+}
+
+Request LinpackFlags::request(Fault fault) const {
+  Request request;
+  if (n) request.n = parse_count("--n", *n, most_n);
+  if (nb) request.nb = parse_count("--nb", *nb, most_n);
+  if (memory) request.memory = MemoryAmount(*memory);
+  if (grid) request.grid = parse_plane_grid(*grid);
+  request.settings = {rank_order == "column" ? dense::Order::column_major : dense::Order::row_major,
+                      library() != Library::none, fault};
+  return request;
+}
+
+void run_linpack(const Job& job, const Plan& plan, const Placement& placement,
+                 const Linpack& benchmark) {
+  const Communicator& world = job.world;
+  const auto grid = dense::make_grid(world, plan.grid, plan.settings.rank_order);
+  Telemetry telemetry(world, placement, job.options);
+  const Measurement m =
+      measure(plan, placement, world, grid, job.console, telemetry, benchmark.make_system);
+  Json results = grid ? benchmark.results_json(m, *grid) : Json::object();
+  const double score = number_at(results, "/score/value");
+  results["memory"] = describe_memory_use(world, placement);
+  results["telemetry"] = telemetry.report(score);
+  job.recorder.add(results);
+  if (grid && results["status"] == "passed" && !job.options.no_telemetry) {
+    job.console.phase("Measuring the GEMM rate");
+    job.recorder.add(ceiling_json(benchmark.measure_ceiling(*grid, m.total_s), score));
+  }
+}
+
+StudyRules linpack_study_rules() {
+  return {.size_flags = {"n", "dat"},
+          .scale = scale_order,
+          .default_grid = squarest_sides,
+          .effort = lu_effort};
+}
+
+DatasetRules linpack_dataset_rules() {
+  return {.settings = {{"grid", {{"n", "problem/n"}, {"nb", "problem/nb"}}},
+                       {"duration_s",
+                        {{"rank_order", "parameters/rank_order", ColumnRule::Cell::text}}}},
+          .results = {{"compute_s",
+                       {{"scaled_residual", "validation/scaled_residual"},
+                        {"panel_s", "kernels/panel/time_s"},
+                        {"swap_s", "kernels/swap/time_s"},
+                        {"broadcast_s", "kernels/broadcast/time_s"},
+                        {"trsm_s", "kernels/trsm/time_s"},
+                        {"update_s", "kernels/update/time_s"},
+                        {"solve_s", "kernels/solve/time_s"},
+                        {"gemm_gflop_per_s", "rating/gemm/gflop_per_s"},
+                        {"share_of_gemm", "rating/share_of_gemm"}}},
+                      {"host_bytes", {{"lu_communication_s", "communication/exposed_s/mean"}}}},
+          .size_power = 2};
+}
+
+}  // namespace assay::hpl

@@ -1,0 +1,108 @@
+#include "hpl/system.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "hpl/solver.hpp"
+
+namespace assay::hpl {
+namespace {
+
+class NetlibSystem final : public LinearSystem {
+ public:
+  NetlibSystem(const Plan& plan, std::int64_t n, const Placement& placement,
+               const dense::Grid& grid)
+      : device_(*placement.device),
+        grid_(grid),
+        distribution_(grid.distribution(n, plan.nb)),
+        transport_(placement.transport->make(grid.all, device_)),
+        kernels_(dense::make_kernels<double>(device_, device_.stream())),
+        generator_(device_, distribution_),
+        solver_(plan.settings.uses_library
+                    ? make_library_solver(device_, static_cast<int>(n), placement.threads)
+                    : make_tuned_solver(device_, *transport_, grid, distribution_)) {
+    kernels_->generate(generator_.entries(), solver_->system());
+    device_.stream().synchronize();
+  }
+
+  void connect() override { transport_->connect(); }
+  void factor(const std::function<void(std::int64_t)>& progress) override {
+    solver_->factor(progress);
+  }
+  void solve() override { x_ = solver_->solve(); }
+
+  /// At the matrix's middle.
+  void plant(Fault fault) override {
+    const std::int64_t middle = distribution_.n / 2;
+    if (!distribution_.columns.owns(middle)) return;
+    const int j = distribution_.columns.local(middle);
+    const dense::Matrix<double> column = solver_->system().column_range(j, j + 1);
+    const int i = distribution_.rows.local(middle);
+    if (fault == Fault::singular) {
+      kernels_->fill(column, 0);
+    } else if (fault == Fault::nan && distribution_.rows.owns(middle)) {
+      kernels_->fill(column.row_range(i, i + 1), std::numeric_limits<double>::quiet_NaN());
+    } else if (distribution_.rows.owns(middle)) {
+      flip_bits(device_, reinterpret_cast<std::byte*>(column.at(i, 0)) + 6, 1);  // Bit 48.
+    }
+    device_.stream().synchronize();
+  }
+
+  void check(Measurement& m) override {
+    m.profile = solver_->take_profile();
+    m.residual =
+        measure_residual(device_, *kernels_, grid_, distribution_, generator_.entries(), x_);
+    m.bad_pivots = std::llround(grid_.all.sum(count_bad_pivots()));
+    m.libraries = kernels_->libraries();
+    m.libraries.merge(solver_->libraries());
+  }
+
+ private:
+  double count_bad_pivots() const {
+    const dense::Matrix<double> u = solver_->system();
+    const Buffer<double> diagonal(device_, u.rows);
+    int count = 0;
+    for (std::int64_t k = 0; k < distribution_.steps(); ++k) {
+      const std::int64_t start = distribution_.start(k);
+      if (!distribution_.rows.owns(start) || !distribution_.columns.owns(start)) continue;
+      double* const first =
+          u.at(distribution_.rows.local(start), distribution_.columns.local(start));
+      const int width = distribution_.width(k);
+      kernels_->copy({first, width, 1, u.stride + 1}, {diagonal.data() + count, width, 1, 1});
+      count += width;
+    }
+    const std::vector<double> pivots = download(device_, diagonal.data(), count);
+    return static_cast<double>(std::count_if(pivots.begin(), pivots.end(), [](double value) {
+      return value == 0 || !std::isfinite(value);
+    }));
+  }
+
+  Device& device_;
+  const dense::Grid& grid_;
+  dense::Distribution distribution_;
+  std::unique_ptr<Transport> transport_;
+  std::unique_ptr<dense::MatrixKernels<double>> kernels_;
+  dense::Generator generator_;
+  std::unique_ptr<Solver> solver_;
+  const double* x_ = nullptr;
+};
+
+}  // namespace
+
+std::unique_ptr<LinearSystem> make_system(const Plan& plan, std::int64_t n,
+                                          const Placement& placement, const dense::Grid& grid) {
+  return std::make_unique<NetlibSystem>(plan, n, placement, grid);
+}
+
+dense::GemmRate measure_ceiling(const Plan& plan, const Placement& placement,
+                                const dense::Grid& grid, double total_s) {
+  const auto n = static_cast<double>(plan.n);
+  Device& device = *placement.device;
+  return dense::measure_dgemm(
+      device, grid.all,
+      dense::gemm_shape(placement.on_gpu(), placement.threads, n * n / grid.all.size(), 2048),
+      std::min(1.0, total_s / 10));
+}
+
+}  // namespace assay::hpl

@@ -1,0 +1,102 @@
+#include "formats/reports/reports.hpp"
+#include "hpl/linpack.hpp"
+#include "hpl_mxp/ceiling.hpp"
+#include "hpl_mxp/results.hpp"
+#include "hpl_mxp/summary.hpp"
+
+namespace assay::hpl_mxp {
+namespace {
+
+void run(const Plan& plan, const Job& job, const Placement& placement) {
+  Account account;
+  hpl::run_linpack(job, plan, placement,
+                   {[&](std::int64_t n, const dense::Grid& grid) {
+                      return make_system(plan, n, placement, grid, account);
+                    },
+                    [&](const hpl::Measurement& m, const dense::Grid& grid) {
+                      return results_json(plan, placement, m, account, grid.all);
+                    },
+                    [&](const dense::Grid& grid, double total_s) {
+                      return measure_ceiling(plan, placement, grid, total_s);
+                    }});
+}
+
+class MxpDriver final : public Driver {
+ public:
+  std::vector<Flag> flags() override {
+    return flags_.with({{"precision",
+                         &precision_,
+                         "Of the LU's products (default: fp16 on a GPU; a CPU has only fp32)",
+                         "",
+                         {"fp16", "bf16", "tf32", "fp32"}},
+                        {"matrix",
+                         &matrix_,
+                         "dominant is for comparison with other codes, and unofficial",
+                         "",
+                         {matrix_names.begin(), matrix_names.end()}},
+                        {.name = "max-iterations",
+                         .target = &max_iterations_,
+                         .help = "Fail after so many (default: the rules' limit)",
+                         .range = {{0, most_iterations}}},
+                        {"inject-fault", &inject_fault_, "Plant a NaN, to see the checks fail"}});
+  }
+
+  Library read(const Job& job) override {
+    job.world.agree([&] {
+      request_ = {flags_.request(inject_fault_ ? hpl::Fault::factor : hpl::Fault::none),
+                  precision_ ? std::optional(parse_precision(*precision_)) : std::nullopt,
+                  enum_named<MatrixKind>(matrix_names, matrix_), max_iterations_};
+    });
+    return flags_.library();
+  }
+
+  std::vector<PlannedRun> plan(const Job& job, const Placement& placement) override {
+    const int ranks = job.world.size();
+    job.world.agree([&] { plan_ = make_plan(request_, placement, ranks, job.options.dry_run); });
+    return {{plan_label(plan_, placement), plan_text(plan_, placement, ranks),
+             plan_json(plan_, placement), plan_.warnings, [&] { run(plan_, job, placement); }}};
+  }
+
+  void report(const Job& job, const Json& record) override {
+    job.print_report(reports::hpl_mxp_report(record));
+  }
+
+ private:
+  hpl::LinpackFlags flags_;
+  std::optional<std::string> precision_;
+  std::string matrix_ = "scaled";
+  std::optional<int> max_iterations_;
+  bool inject_fault_ = false;
+  Request request_;
+  Plan plan_;
+};
+
+DatasetRules dataset_rules() {
+  using enum ColumnRule::Cell;
+  DatasetRules rules = hpl::linpack_dataset_rules();
+  rules.settings.push_back({"nodes",
+                            {{"precision", "problem/precision", text},
+                             {"matrix", "problem/matrix", text},
+                             {"max_iterations", "parameters/max_iterations"}}});
+  rules.results.push_back({"compute_s",
+                           {{"lu_gflop_per_s", "rating/lu_gflop_per_s"},
+                            {"convert_s", "timing/convert_s"},
+                            {"refine_s", "timing/refine_s"},
+                            {"refine_iterations", "validation/iterations"}}});
+  return rules;
+}
+
+}  // namespace
+
+const Benchmark& benchmark() {
+  static const Benchmark mxp = {.name = "hpl-mxp",
+                                .help = "Run HPL-MxP: LU in low precision, refined to FP64",
+                                .gpu_use = GpuUse::linked,
+                                .make_driver = make_driver<MxpDriver>,
+                                .summary = summary_text,
+                                .study = hpl::linpack_study_rules(),
+                                .dataset = dataset_rules()};
+  return mxp;
+}
+
+}  // namespace assay::hpl_mxp

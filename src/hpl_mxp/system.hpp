@@ -1,0 +1,21 @@
+#pragma once
+
+#include "hpl/measure.hpp"
+#include "hpl_mxp/plan.hpp"
+
+namespace assay::hpl_mxp {
+
+/// How a solve went on this rank. A library tells only its iterations, and whether it converged.
+struct Account {
+  double convert_s = 0;
+  double factor_s = 0;
+  double refine_s = 0;
+  Refinement refinement;
+};
+
+/// The plan's solver on a system of order n. It fills `account` as it goes.
+std::unique_ptr<hpl::LinearSystem> make_system(const Plan& plan, std::int64_t n,
+                                               const Placement& placement, const dense::Grid& grid,
+                                               Account& account);
+
+}  // namespace assay::hpl_mxp

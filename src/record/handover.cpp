@@ -1,0 +1,31 @@
+#include "record/handover.hpp"
+
+#include <iostream>
+
+#include "base/errors.hpp"
+#include "base/files.hpp"
+#include "record/record.hpp"
+
+namespace assay {
+
+void hand_over_fault(const std::string& path, const std::string& message) {
+  if (path.empty()) return;
+  const std::string text = serialize({{"fault", message}});
+  if (path == handover::by_output) {
+    std::cout << text << std::flush;
+    return;
+  }
+  try {
+    write_new_file(path + handover::fault, text);
+  } catch (const EnvironmentError&) {
+    return;
+  }
+}
+
+std::optional<std::string> fault_handed_over(const std::string& text) {
+  const Json json = Json::parse(text, nullptr, false);
+  if (!json.contains("fault")) return std::nullopt;
+  return json["fault"];
+}
+
+}  // namespace assay
