@@ -1,0 +1,39 @@
+"""Scripts that use a release's Python package still work."""
+
+import json
+import runpy
+import tempfile
+import unittest
+
+import assay_analysis
+import pandas as pd
+from support import ROOT
+
+RELEASED = ROOT / "tests/released"
+STORED = RELEASED / "b3b4437"
+PATHS = STORED / "records", STORED / "study"
+
+
+class Release(unittest.TestCase):
+    def test_functions_take_what_they_took(self):
+        now = runpy.run_path(RELEASED / "interface.py")["signatures"](assay_analysis)
+        for name, then in json.loads((STORED / "python.json").read_text()).items():
+            with self.subTest(name=name):
+                self.assertEqual(now[name][: len(then)], then)
+                self.assertTrue(all(has_default for *_, has_default in now[name][len(then) :]))
+
+    def test_frames_have_their_columns_and_figures(self):
+        for function, name, column in [
+            (assay_analysis.load, "runs", "score"),
+            (assay_analysis.summarize, "summary", "median"),
+            (assay_analysis.scaling, "scaling", "efficiency"),
+        ]:
+            then, now = pd.read_csv(STORED / f"{name}.csv"), function(*PATHS)
+            self.assertLessEqual(set(then.columns), set(now.columns))
+            pd.testing.assert_series_equal(now[column], then[column])
+
+    def test_the_study_gets_a_report(self):
+        results = assay_analysis.Results(STORED / "study")
+        with tempfile.TemporaryDirectory() as folder:
+            self.assertIn("<img", assay_analysis.write_report(results, folder).read_text())
+        self.assertEqual(results.damage, [])

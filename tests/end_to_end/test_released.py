@@ -1,0 +1,109 @@
+"""The two promises: what a release stored still opens, and what used a release still works."""
+
+import csv
+import hashlib
+import json
+import re
+import runpy
+import shutil
+
+import jsonschema
+from support import ASSAY, ROOT, SCHEMA, AssayTest
+
+RELEASED = ROOT / "tests/released"
+interface = runpy.run_path(RELEASED / "interface.py")
+
+
+def rows(text):
+    return list(csv.DictReader(text.splitlines()))
+
+
+class Release(AssayTest):
+    stored = RELEASED / "b3b4437"
+
+    def setUp(self):
+        super().setUp()
+        shutil.copytree(self.stored, self.folder, dirs_exist_ok=True)
+
+    def test_no_fixture_has_changed(self):
+        lines = (self.stored / "SHA256SUMS").read_text().splitlines()
+        files = [p for p in self.stored.rglob("*") if p.is_file() and p.name != "SHA256SUMS"]
+        self.assertEqual(
+            {name: digest for digest, name in map(str.split, lines)},
+            {
+                str(path.relative_to(self.stored)): hashlib.sha256(path.read_bytes()).hexdigest()
+                for path in files
+            },
+        )
+
+    def test_records_are_valid_and_can_be_published(self):
+        paths = [*self.folder.glob("records/*.json"), *self.folder.glob("study/*.json")]
+        count = len(paths)
+        self.assertIn(f"{count} of {count} ", self.assay("validate", "records", "study").stdout)
+        validator = jsonschema.Draft7Validator(SCHEMA)
+        for path in paths:
+            validator.validate(json.loads(path.read_text()))
+        self.assay("anonymize", "records", "study", "--output=out")
+        self.assertEqual(len(self.records()), count)
+
+    def test_exports_keep_their_columns_rows_and_values(self):
+        for name, flags in {"runs": [], "summary": ["--summary"], "scaling": ["--scaling"]}.items():
+            then = rows((self.stored / f"{name}.csv").read_text())
+            now = rows(self.assay("export", "records", "study", *flags).stdout)
+            self.assertEqual([column for column in now[0] if column in then[0]], list(then[0]))
+            self.assertEqual([{column: row[column] for column in then[0]} for row in now], then)
+
+    def test_limits_give_their_verdicts(self):
+        done = self.assay("check", "records", "--limits=limits.json", "--junit=j.xml", status=1)
+        self.assertEqual(done.stdout, (self.stored / "check.txt").read_text())
+
+    def test_the_study_resumes(self):
+        def status():
+            found = json.loads(self.assay("study", "status", "study", "--json").stdout)
+            return found["runs"], found["passed"]
+
+        before = {path: path.read_bytes() for path in self.folder.glob("study/*.json")}
+        (unseen,) = self.folder.glob("study/.study/work/*/*.ended")
+        unseen_id = json.loads(unseen.read_text())["run"]["id"]
+        self.assertEqual(status(), (16, 9))
+        done = self.assay("study", "run", "study.json", "--site=site.json", "--output=study")
+        self.assertEqual(done.stderr, "")
+        self.assertEqual(status(), (16, 16))
+        self.assertEqual({path: path.read_bytes() for path in before}, before)
+        runs = rows(self.assay("export", "study").stdout)
+        self.assertEqual(len(runs), len(before) + 7)
+        self.assertIn(unseen_id, [run["id"] for run in runs])
+
+    def test_every_command_flag_and_choice_is_still_there(self):
+        now = interface["commands"](ASSAY)
+        for command, flags in json.loads((self.stored / "commands.json").read_text()).items():
+            for flag, then in flags.items():
+                with self.subTest(command=command, flag=flag):
+                    self.assertEqual(now[command][flag]["takes_a_value"], then["takes_a_value"])
+                    self.assertLessEqual(set(then["choices"]), set(now[command][flag]["choices"]))
+
+    def test_the_records_own_commands_still_give_their_keys_and_statuses(self):
+        def keys(node, path=""):
+            if isinstance(node, dict):
+                for key, child in node.items():
+                    yield f"{path}/{key}"
+                    yield from keys(child, f"{path}/{key}")
+
+        # These follow the machine.
+        varying = re.compile("/telemetry/|/implementation/libraries/")
+        repeated = 0
+        for path in self.folder.glob("records/*_cpu_*.json"):
+            then = json.loads(path.read_text())
+            if then["status"] == "interrupted":
+                continue
+            with self.subTest(record=path.name):
+                done = self.assay(
+                    *then["run"]["command"][1:],
+                    "--json",
+                    ranks=then["decomposition"]["ranks"],
+                    status={"passed": 0, "failed": 1}[then["status"]],
+                )
+                lost = set(keys(then)) - set(keys(json.loads(done.stdout)))
+                self.assertEqual([key for key in lost if not varying.match(key)], [])
+            repeated += 1
+        self.assertGreater(repeated, 10)
