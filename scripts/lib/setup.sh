@@ -12,8 +12,8 @@ analysis_env=$build/lib/assay/python
 read -ra cmake_args <<<"${ASSAY_CMAKE_ARGS:-}"
 
 apt_packages=(g++ cmake ninja-build libopenmpi-dev openmpi-bin libhwloc-dev libhwy-dev libfmt-dev
-  libopenblas-dev libcli11-dev nlohmann-json3-dev rapidjson-dev libgtest-dev libgmock-dev
-  python3-jsonschema)
+  libopenblas-dev libcli11-dev nlohmann-json3-dev rapidjson-dev libvalijson-dev libgtest-dev
+  libgmock-dev python3-jsonschema)
 mapfile -t conda_packages < <(sed -n 's/^  - //p' "$root/environment.yml")
 [[ $(uname -m) != aarch64 ]] || conda_packages=("${conda_packages[@]/linux-64/linux-aarch64}")
 
@@ -119,7 +119,12 @@ pip_install_analysis() {
   say "Installing with pip into $analysis_env: pandas matplotlib"
   clear_analysis_env && python3 -m venv "$analysis_env" &&
     "$analysis_env/bin/pip" install --quiet --disable-pip-version-check --only-binary :all: \
-      pandas matplotlib
+      --no-compile pandas matplotlib &&
+    # This compiles only the parts that reports use.
+    "$analysis_env/bin/python3" -c 'import io, pandas, matplotlib.figure, matplotlib.style
+matplotlib.rcParams["pdf.fonttype"] = 42
+for kind in "png", "pdf", "svg":
+    matplotlib.figure.Figure().add_subplot().figure.savefig(io.BytesIO(), format=kind)'
 }
 
 # Gives `assay report` a Python with pandas and matplotlib.
@@ -137,6 +142,16 @@ set_up_analysis() {
       "matplotlib on the PATH; or put micromamba, mamba or conda there, and try again." >&2
     return 3
   }
+}
+
+# Builds a target, and meanwhile fetches what reports need. That asks for no password, and any
+# failure is left for a later set_up_analysis to meet.
+build_beside_analysis() {
+  set_up_analysis </dev/null 2>/dev/null &
+  local status=0
+  build_target "$1" || status=$?
+  wait "$!" || true
+  return "$status"
 }
 
 # Login nodes have many cores, and many users.
