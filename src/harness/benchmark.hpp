@@ -48,6 +48,8 @@ struct StudyRules {
   std::vector<int> (*default_grid)(int ranks) = nullptr;
   /// Of a dry run's plan, with its memory cut to a share. May be null.
   Effort (*effort)(const Json& plan, double memory_share) = nullptr;
+  /// Makes flags mean today what they did in the first release, where a default has changed.
+  void (*add_first_defaults)(FlagValues&) = nullptr;
 };
 
 /// A column of `assay export`. Benchmarks may have the same one.
@@ -65,6 +67,9 @@ struct ColumnGroup {
   std::vector<ColumnRule> columns;
 };
 
+/// By column. What is not known has no entry.
+using Cells = std::map<std::string, Json, std::less<>>;
+
 /// What a dataset needs to know of a benchmark.
 struct DatasetRules {
   /// Runs pool only if all settings are equal. Any other parameter becomes a setting too, unless it
@@ -72,11 +77,15 @@ struct DatasetRules {
   std::vector<ColumnGroup> settings;
   std::vector<std::string> covered_parameters;
   std::vector<ColumnGroup> results;
+  /// Fills in what an earlier release's record does not say. May be null.
+  void (*amend)(Cells& settings, Cells& results) = nullptr;
 
   /// The setting that is its size. The elements of the problem are that to a power.
   std::string size_column = "n";
   int size_power = 1;
   bool size_is_of_a_rank = false;
+  /// A setting and flag whose default follows the size, and so may vary in a scaling series.
+  std::string tuning_column;
 };
 
 /// All that Assay knows of a benchmark.

@@ -67,7 +67,15 @@ class HpcgDriver final : public Driver {
          "Ours, cuSPARSE and cuBLAS, or plain CSR",
          "",
          {kernel_choice_names.begin(), kernel_choice_names.end()}},
-        {"strict", &settings.strict, "Do every product that the reference does"},
+        {"shortcuts",
+         &shortcuts_,
+         "Leave out no product of the reference, those that NVIDIA or AMD do, or more (unofficial)",
+         "",
+         {shortcut_names.begin(), shortcut_names.end()}},
+        {.name = "strict",
+         .target = &strict_,
+         .help = "The same as --shortcuts none",
+         .excludes = {"shortcuts"}},
         {"inject-fault", &settings.inject_fault,
          "Corrupt one matrix entry of the timed kernels, to see the checks fail"}};
   }
@@ -108,6 +116,8 @@ class HpcgDriver final : public Driver {
     CgSettings& settings = request_.settings;
     if (smoother_ == "jacobi") settings.smoother.kind = Smoother::Kind::jacobi;
     settings.kernels = enum_named<KernelChoice>(kernel_choice_names, kernels_);
+    settings.shortcuts =
+        strict_ ? Shortcuts::none : enum_named<Shortcuts>(shortcut_names, shortcuts_);
     settings.time_s = time_s_.value_or(dat ? dat->time_s : settings.time_s);
     if (dat) request_.grid = dat->grid;
     if (grid_) request_.grid = parse_grid(*grid_);
@@ -130,9 +140,30 @@ class HpcgDriver final : public Driver {
   std::optional<double> time_s_;
   std::string smoother_ = "symgs";
   std::string kernels_ = "tuned";
+  std::string shortcuts_ = "vendor";
+  bool strict_ = false;
   Request request_;
   Plan plan_;
 };
+
+// Before there were levels, SymGS took all shortcuts unless it was strict. Jacobi has none beyond
+// the vendors'.
+
+void add_first_defaults(FlagValues& flags) {
+  const bool is_jacobi = flags.contains("smoother") && flags["smoother"] == "jacobi";
+  if (!is_jacobi && !flags.contains("strict")) flags["shortcuts"] = "all";
+}
+
+void add_level(Cells& settings, Cells& results) {
+  if (!settings.contains("strict") || settings.contains("shortcuts")) return;
+  const auto is = [&](const char* name, const Json& value) {
+    return settings.contains(name) && settings[name] == value;
+  };
+  settings["shortcuts"] = is("strict", true) ? "none" : is("smoother", "jacobi") ? "vendor" : "all";
+  if (is("shortcuts", "all") && is("kernels", "tuned") && results.contains("official")) {
+    results["official"] = false;
+  }
+}
 
 DatasetRules dataset_rules() {
   using enum ColumnRule::Cell;
@@ -141,6 +172,7 @@ DatasetRules dataset_rules() {
                          {"sweeps", "parameters/sweeps"},
                          {"omega", "parameters/omega"},
                          {"strict", "parameters/strict", flag}}},
+                       {"", {{"shortcuts", "parameters/shortcuts", text}}},
                        {"grid",
                         {{"equations", "problem/equations"},
                          {"local", "problem/local", shape},
@@ -161,6 +193,7 @@ DatasetRules dataset_rules() {
                       {"host_bytes",
                        {{"halo_s", "communication/halo/exposed_s/mean"},
                         {"all_reduce_s", "communication/all_reduce/exposed_s/mean"}}}},
+          .amend = add_level,
           .size_column = "equations"};
 }
 
@@ -176,7 +209,8 @@ const Benchmark& benchmark() {
       .study = {.size_flags = {"nx", "ny", "nz", "dat"},
                 .scale = scale_box,
                 .default_grid = default_sides,
-                .effort = [](const Json&, double) { return Effort{.passes_over_memory = 400}; }},
+                .effort = [](const Json&, double) { return Effort{.passes_over_memory = 400}; },
+                .add_first_defaults = add_first_defaults},
       .dataset = dataset_rules()};
   return hpcg;
 }

@@ -130,11 +130,11 @@ std::unique_ptr<KernelSet> Phases::reference_kernels() const {
 std::unique_ptr<KernelSet> Phases::timed_kernels() const {
   if (plan_.kernels == KernelChoice::reference) return reference_kernels();
   if (library_) {
-    return make_plain_kernels(context_, problem_, *library_, plan_.smoother, !plan_.strict);
+    return make_plain_kernels(context_, problem_, *library_, plan_.smoother, !plan_.is_strict());
   }
   return make_tuned_kernels(context_, problem_,
                             preferred_storages(context_, problem_, plan_.smoother), plan_.smoother,
-                            plan_.strict);
+                            plan_.shortcuts);
 }
 
 void Phases::add(const Checks& checks) {

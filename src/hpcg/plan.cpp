@@ -100,6 +100,30 @@ Sizes<Triple> box_sizes(const CgSettings& settings, const Placement& placement) 
                     "the size is {size}", "{size} needs {bytes} of memory on each rank"}};
 }
 
+bool is_too_flat(const Triple& sides) {
+  const auto [least, most] = std::minmax({sides[0], sides[1], sides[2]});
+  return least < 0.125 * most;
+}
+
+/// What to do about a grid that is too flat.
+std::string grid_advice(int ranks) {
+  for (int fewer = ranks;; --fewer) {
+    std::optional<Triple> best;
+    for (int z = 1; 1.0 * z * z * z <= fewer; ++z) {
+      for (int y = z; fewer % z == 0 && 1.0 * y * y * z <= fewer; ++y) {
+        const Triple grid = {fewer / z / y, y, z};
+        if (fewer / z % y != 0 || is_too_flat(grid)) continue;
+        if (!best || grid[0] + y + z < (*best)[0] + (*best)[1] + (*best)[2]) best = grid;
+      }
+    }
+    if (best && fewer == ranks) return fmt::format("; --grid {} is allowed", to_text(*best));
+    if (best) {
+      return fmt::format("; no grid of {} ranks is allowed, but {} of {} is", ranks, to_text(*best),
+                         fewer);
+    }
+  }
+}
+
 /// The least size that the rules accept, which is also the quickest to run.
 Triple official_size(const Sizes<Triple>& sizes, const MemoryShare& memory) {
   const auto is_needed = [&](const Triple& local) {
@@ -136,6 +160,7 @@ Plan make_plan(const Request& request, const Placement& placement, int ranks, bo
   for (const std::string& fault : shape_faults(plan)) {
     plan.warnings.push_back(fault + ", so the result is unofficial");
   }
+  if (is_too_flat(plan.grid)) plan.warnings.back() += grid_advice(plan.ranks());
   return plan;
 }
 
@@ -143,8 +168,7 @@ std::vector<std::string> shape_faults(const Plan& plan) {
   std::vector<std::string> faults;
   for (const auto& [name, sides] :
        {std::pair{"local box", plan.local}, {"process grid", plan.grid}}) {
-    const auto [least, most] = std::minmax({sides[0], sides[1], sides[2]});
-    if (least >= 0.125 * most) continue;
+    if (!is_too_flat(sides)) continue;
     faults.push_back(fmt::format("the {} {} is flatter than the rules' side ratio of 0.125", name,
                                  to_text(sides)));
   }

@@ -8,6 +8,7 @@
 #include "base/units.hpp"
 #include "comm/process_grid.hpp"
 #include "harness/memory_fit.hpp"
+#include "hpcg/shortcuts.hpp"
 #include "hpcg/smoother.hpp"
 
 namespace assay::hpcg {
@@ -20,10 +21,12 @@ struct CgSettings {
   double time_s = 60;
   Smoother smoother;
   KernelChoice kernels = KernelChoice::tuned;
-  bool strict = false;
+  Shortcuts shortcuts = Shortcuts::vendor;
   bool inject_fault = false;
 
   const char* kernels_name() const { return kernel_choice_names.at(static_cast<int>(kernels)); }
+  const char* shortcuts_name() const { return shortcut_names.at(static_cast<int>(shortcuts)); }
+  bool is_strict() const { return shortcuts == Shortcuts::none; }
 };
 
 /// What the user asked for.

@@ -125,7 +125,8 @@ Json plan_json(const Plan& plan, const Placement& placement) {
                  {"sweeps", plan.smoother.sweeps},
                  {"omega", plan.smoother.omega},
                  {"kernels", plan.kernels_name()},
-                 {"strict", plan.strict},
+                 {"shortcuts", plan.shortcuts_name()},
+                 {"strict", plan.is_strict()},
                  {"inject_fault", plan.inject_fault}}},
                {"problem",
                 {{"local", plan.local},
@@ -193,6 +194,11 @@ std::vector<std::string> unofficial_reasons(const Plan& plan, bool valid, double
   std::vector<std::string> reasons = shape_faults(plan);
   if (!valid) reasons.emplace_back("a check failed");
   if (plan.smoother.is_jacobi()) reasons.emplace_back("the rules forbid the Jacobi smoother");
+  if (plan.shortcuts == Shortcuts::all) {
+    reasons.emplace_back(
+        "--shortcuts all keeps U x across the coarse correction, which the maintainers have not "
+        "accepted");
+  }
   if (total_s < least_official_time_s) {
     reasons.push_back(fmt::format("the timed sets took {:.1f} s, and the rules ask for {} s",
                                   total_s, least_official_time_s));

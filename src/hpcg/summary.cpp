@@ -42,11 +42,15 @@ std::string plan_text(const Plan& plan, const Placement& placement) {
                                              to_text(plan.local), to_text(plan.grid),
                                              global_size(plan.local, plan.grid, 0).equations));
   text += titled_line(
-      "kernels", fmt::format("{}{}, {}", plan.kernels_name(), plan.strict ? " (strict)" : "",
+      "kernels", fmt::format("{}, {}", plan.kernels_name(),
                              smoother.is_jacobi()
                                  ? fmt::format("Jacobi with {} and omega {}",
                                                counted(smoother.sweeps, "sweep"), smoother.omega)
                                  : "symmetric Gauss-Seidel"));
+  const bool is_tuned = plan.kernels == KernelChoice::tuned;
+  text +=
+      titled_line("shortcuts", std::string(plan.shortcuts_name()) +
+                                   (is_tuned ? "; colours and row widths from the geometry" : ""));
   text += memory_line(placement, plan.need);
   return text + titled_line("time", (plan.time_s == 0 ? "one set"
                                                       : format_duration(plan.time_s) + " of sets") +

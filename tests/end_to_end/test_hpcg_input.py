@@ -123,3 +123,9 @@ class Output(AssayTest):
         self.assertRegex(
             os.read(ours, 65536).decode(), r"\r\x1b\[K\x1b\[\?7lTimed sets: \d+%, .* left"
         )
+
+
+class FlatGrids(AssayTest):
+    def test_the_warning_offers_a_grid_that_is_allowed(self):
+        for grid, advice in (("12x12x1", "--grid 6x6x4 is allowed"), ("11x1x1", "5x2x1 of 10 is")):
+            self.assertIn(advice, self.assay("hpcg", "--nx=16", "--grid", grid, "--dry-run").stderr)

@@ -50,12 +50,45 @@ class Runs(AssayTest):
             levels = sum(level["time_s"] for level in kernels["mg"]["levels"])
             self.assertAlmostEqual(levels, kernels["mg"]["time_s"])
 
-    def test_strict_turns_the_shortcuts_off_and_keeps_the_answer(self):
-        usual, strict = self.hpcg("--nx=24"), self.hpcg("--nx=24", "--strict")
-        self.assertLessEqual(SHORTCUTS, set(usual["implementation"]["optimizations"]))
-        self.assertFalse(SHORTCUTS & set(strict["implementation"]["optimizations"]))
-        tenth = [run["validation"]["optimized_residuals"][9] for run in (usual, strict)]
-        self.assertAlmostEqual(tenth[0] / tenth[1], 1, delta=1e-9)
+    def test_each_level_names_its_shortcuts_and_keeps_the_answer(self):
+        further = "upper_sums_kept_across_correction"
+        tenth = []
+        for flags, level, names in [
+            ([], "vendor", SHORTCUTS),
+            (["--shortcuts=all"], "all", {*SHORTCUTS, further}),
+            (["--shortcuts=none"], "none", set()),
+            (["--strict"], "none", set()),
+        ]:
+            record = self.hpcg("--nx=24", "--no-telemetry", *flags)
+            used = set(record["implementation"]["optimizations"])
+            self.assertEqual(used & {*SHORTCUTS, further}, names)
+            self.assertIn("colours_and_widths_from_geometry", used)
+            self.assertEqual(record["parameters"]["shortcuts"], level)
+            self.assertEqual(record["parameters"]["strict"], level == "none")
+            reasons = str(record["validation"]["official"]["reasons"])
+            self.assertEqual("--shortcuts all" in reasons, level == "all")
+            tenth.append(record["validation"]["optimized_residuals"][9])
+        self.assertAlmostEqual(min(tenth) / max(tenth), 1, delta=1e-9)
+        summary = self.assay("export", "out", "--summary").stdout
+        self.assertEqual(len(summary.splitlines()), 1 + 3)
+        self.assay("hpcg", "--strict", "--shortcuts=all", status=2)
+
+    def test_the_bytes_moved_are_the_matrix_times_its_readings(self):
+        for level, readings in (("all", 2.2), ("vendor", 2.6), ("none", 5)):
+            telemetry = [] if level == "vendor" else ["--no-telemetry"]
+            record = self.hpcg("--nx=48", f"--shortcuts={level}", *telemetry)
+            kernels, cycles = record["kernels"], record["validation"]["optimized_iterations"]
+            matrix = 12 * 26 * 48**3
+            product = kernels["spmv"]["bytes"] / (cycles + 1) / matrix
+            cycle = kernels["mg"]["levels"][0]["bytes"] / cycles / matrix
+            self.assertAlmostEqual(product, 1 + 3 * 8 / (12 * 26), delta=0.03)
+            vectors = {"all": 16.9, "vendor": 16, "none": 21.6}[level] * 8 / (12 * 26)
+            self.assertAlmostEqual(cycle, readings + vectors, delta=0.04 * readings)
+            self.assertEqual(kernels["waxpby"]["bytes"], 8 * 48**3 * (9 * cycles + 3))
+            moved, triad = record["bandwidth"]["moved"], record["bandwidth"]["triad_gbyte_per_s"]
+            self.assertAlmostEqual(moved["bytes"] / sum(k["bytes"] for k in kernels.values()), 1)
+            rate = moved["bytes"] / record["timing"]["total_s"] / 1e9
+            self.assertEqual(moved["share_of_triad"], None if telemetry else rate / triad)
 
     def test_reference_kernels_repeat_the_reference_solve(self):
         found = self.hpcg("--nx=16", "--kernels=reference")["validation"]

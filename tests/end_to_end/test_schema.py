@@ -8,6 +8,12 @@ from support import SCHEMA, AssayTest
 
 # Fields that a finished run may lack.
 OPTIONAL = {"warnings", "ranks_per_gpu", "mpi", "blas", "blas_kernel", "triad", "reason"}
+# Keys that the first release's records lack.
+ADDED = {
+    "hpcg.parameters.shortcuts",
+    "hpl-mxp.parameters.fault",
+    "hpl-mxp.validation.checks.factors",
+}
 RUNS = {
     "hpcg": ["--nx=16", "--time=0"],
     "hpl": ["--n=50"],
@@ -73,7 +79,7 @@ class Schema(AssayTest):
             for path in fields(record):
                 name = ".".join(map(str, (benchmark, *path)))
                 bad[f"mistyped-{name}"] = changed(record, path, mistype)
-                if isinstance(path[-1], str) and path[-1] not in OPTIONAL:
+                if isinstance(path[-1], str) and path[-1] not in OPTIONAL and name not in ADDED:
                     bad[f"missing-{name}"] = changed(record, path, dict.pop)
         report = self.assert_both_reject(bad)
         self.assertIn("missing-hpcg.timing.total_s.json: /timing/total_s is missing", report)

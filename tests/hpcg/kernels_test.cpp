@@ -129,12 +129,12 @@ class KernelSets : public testing::TestWithParam<Case> {
       for (Storage& storage : storages) {
         if (period != 0) storage.ordering = plane_ordering(period);
       }
-      kernels = make_tuned_kernels(rig.context(), rig.problem(), storages, s.smoother, s.strict);
+      kernels = make_tuned_kernels(rig.context(), rig.problem(), storages, s.smoother, s.shortcuts);
     } else {
       if (s.kernels == KernelChoice::library) library = make_library(rig.context().device);
       kernels = make_plain_kernels(rig.context(), rig.problem(),
                                    library ? *library : rig.context().operations, s.smoother,
-                                   library && !s.strict);
+                                   library && !s.is_strict());
     }
     SerialOps serial(oracle.context().operations.cg(), storages);
     expect_same_results(*rig.solver(std::move(kernels)),
@@ -176,9 +176,12 @@ std::vector<Case> cases(bool on_gpu) {
        {KernelChoice::tuned, KernelChoice::library, KernelChoice::reference}) {
     if (kernels == KernelChoice::library && !on_gpu) continue;
     for (const Smoother& smoother : {Smoother{}, {jacobi, 1, 1}, {jacobi, 2, 0.8}}) {
-      for (const bool strict : {false, true}) {
-        if (strict && kernels == KernelChoice::reference) continue;
-        all.push_back({on_gpu, {.smoother = smoother, .kernels = kernels, .strict = strict}});
+      for (const Shortcuts shortcuts : {Shortcuts::none, Shortcuts::vendor, Shortcuts::all}) {
+        // Only the levels that differ.
+        if (shortcuts == Shortcuts::none && kernels == KernelChoice::reference) continue;
+        if (shortcuts == Shortcuts::all && (kernels != KernelChoice::tuned || smoother.is_jacobi()))
+          continue;
+        all.push_back({on_gpu, {.smoother = smoother, .kernels = kernels, .shortcuts = shortcuts}});
       }
     }
   }
@@ -188,7 +191,7 @@ std::vector<Case> cases(bool on_gpu) {
 std::string name_of(const testing::TestParamInfo<Case>& info) {
   const CgSettings& s = info.param.settings;
   return std::string(s.kernels_name()) + "_" + s.smoother.name() +
-         std::to_string(s.smoother.sweeps) + (s.strict ? "_strict" : "");
+         std::to_string(s.smoother.sweeps) + "_" + s.shortcuts_name();
 }
 
 INSTANTIATE_TEST_SUITE_P(cpu, KernelSets, testing::ValuesIn(cases(false)), name_of);

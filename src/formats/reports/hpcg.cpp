@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
@@ -62,7 +63,11 @@ void write_problem(const Json& record, Tree& tree) {
   tree.open("Assay Summary")
       .copy("Version", "/implementation/version")
       .copy("Backend", "/implementation/backend")
-      .copy("Smoother", "/problem/smoother");
+      .copy("Smoother", "/problem/smoother")
+      .copy("Shortcuts", "/parameters/shortcuts");
+  const std::vector<std::string> techniques = record["implementation"]["optimizations"];
+  tree.add("Optimizations",
+           techniques.empty() ? "none" : fmt::format("{}", fmt::join(techniques, " ")));
   tree.open("Machine Summary")
       .copy("Distributed Processes", "/decomposition/ranks")
       .copy("Threads per processes", "/decomposition/threads_per_rank");

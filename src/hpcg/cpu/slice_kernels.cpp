@@ -117,23 +117,24 @@ HWY_INLINE V at(const Sums& sums, int lane) { return hn::LoadU(D(), sums.data() 
 template <Sweep sweep>
 void sweep_range(const Sliced& a, const Segment segment, int first, int end, const Operands v) {
   constexpr int direction = is_forward(sweep) ? 1 : -1;
-  constexpr bool resumes = sweep == Sweep::resume_lower;
+  constexpr bool splits = writes_t(sweep);
   const int lanes = static_cast<int>(hn::Lanes(D()));
   for (int step = 0; step < end - first; ++step) {
     const Slice<direction> slice{a.columns, a.values, segment,
                                  direction > 0 ? first + step : end - 1 - step};
     const Sums sums =
-        slice.sums(resumes ? Parts{part::lower, part::upper_coarse} : parts_of(sweep), v.x);
-    const Sums upper = resumes ? slice.sums({part::upper_coarse, part::upper_fine}, v.x) : Sums();
+        slice.sums(splits ? Parts{part::lower, part::upper_coarse} : parts_of(sweep), v.x);
+    const Sums upper = splits ? slice.sums({part::upper_coarse, parts_of(sweep).end}, v.x) : Sums();
     for (int lane = 0; lane < cpu_slice_rows; lane += lanes) {
       const V d = slice.load(a.diagonal, lane);
       const V sum = at(sums, lane);
       if constexpr (sweep == Sweep::finish_upper) {
-        slice.store(sum, v.u, lane);
+        if (v.u != nullptr) slice.store(sum, v.u, lane);
         slice.store(hn::Sub(slice.load(v.x, lane), hn::Div(sum, d)), v.x, lane);
-      } else if constexpr (resumes) {
+      } else if constexpr (splits) {
         const V t = hn::Sub(slice.load(v.r, lane), sum);
-        const V u = hn::Add(slice.load(v.u, lane), at(upper, lane));
+        V u = at(upper, lane);
+        if (sweep == Sweep::resume_lower) u = hn::Add(slice.load(v.u, lane), u);
         slice.store(t, v.t, lane);
         slice.store(hn::Div(hn::Sub(t, u), d), v.x, lane);
       } else {
@@ -206,7 +207,7 @@ HWY_EXPORT(multiply_any);
 
 void sweep_slices(const Sliced& a, const Segment& segment, int first, int end, Sweep sweep,
                   const Operands& v) {
-  HWY_DYNAMIC_DISPATCH(sweep_any)(a, segment, first, end, sweep, v);
+  HWY_DYNAMIC_DISPATCH(sweep_any)(a, segment, first, end, sweep, v.for_rows_of(segment));
 }
 
 double multiply_slices(const Sliced& a, const Segment& segment, int first, int end, Product product,

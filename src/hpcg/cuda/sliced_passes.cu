@@ -81,11 +81,11 @@ __global__ void __launch_bounds__(slice_rows) sweep_kernel(ColourRows a, Operand
   if constexpr (sweep == Sweep::finish_upper) {
     const double x = v.x[row];
     const double u = entries.multiply(a.width, v.x);
-    store_once(v.u + row, u);
+    if (v.u != nullptr) store_once(v.u + row, u);
     v.x[row] = x - u / d;
-  } else if constexpr (sweep == Sweep::resume_lower) {
+  } else if constexpr (writes_t(sweep)) {
     const double r = load_once(v.r + row);
-    const double u = load_once(v.u + row);
+    const double u = sweep == Sweep::resume_lower ? load_once(v.u + row) : 0;
     const double2 sums = entries.multiply(a.lower_width, a.width, v.x);
     store_once(v.t + row, r - sums.x);
     v.x[row] = (r - sums.x - u - sums.y) / d;
@@ -171,9 +171,12 @@ __global__ void prolong_kernel(Sliced a, const __grid_constant__ Colours colours
 /// The kernel with the fewest registers that holds `width` entries.
 template <Sweep sweep>
 auto sweep_kernel_for(int width) {
-  if (width <= 4) return sweep_kernel<sweep, 4>;
-  if (width <= 10) return sweep_kernel<sweep, 10>;
-  if (width <= 17) return sweep_kernel<sweep, 17>;
+  constexpr Parts parts = parts_of(sweep);
+  if constexpr (parts.end - parts.first < part::count) {
+    if (width <= 4) return sweep_kernel<sweep, 4>;
+    if (width <= 10) return sweep_kernel<sweep, 10>;
+    if (width <= 17) return sweep_kernel<sweep, 17>;
+  }
   return sweep_kernel<sweep, row_entries>;
 }
 
@@ -193,7 +196,7 @@ void CudaSlicedOps::sweep(const SliceLayout& layout, const Sliced& a, Sweep swee
                           .width = width_of(segment, parts)};
     with_constant(sweep, [&](auto kind) {
       cuda::launch(queue_, sweep_kernel_for<decltype(kind)::value>(rows.width), segment.slices,
-                   slice_rows, rows, v);
+                   slice_rows, rows, v.for_rows_of(segment));
     });
   }
 }

@@ -2,8 +2,9 @@
 
 #include "hpcg/tuned/sliced.hpp"
 
-// From the generated matrix to the tuned format, row by row, for both backends. Only the order of
-// the rows comes from the geometry: columns and values are copied from the source.
+// From the generated matrix to the tuned format, row by row, for both backends. Columns and values
+// are copied from the source. The rows' colours and order, and the widths of their parts, come from
+// the stencil's geometry and not from the matrix's graph, as the record discloses.
 // Each function must have run on all rows before the next starts.
 
 namespace assay::hpcg {

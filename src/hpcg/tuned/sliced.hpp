@@ -41,16 +41,19 @@ struct Sliced {
 enum class Sweep {
   solve_lower,     ///< Forward from zero:  x = (r - L x) / d.
   finish_upper,    ///< Backward, after solve_lower:  u = U x;  x -= u / d.
+  keep_lower,      ///< Forward:  t = r - L x;  x = (t - U x) / d.
   resume_lower,    ///< Forward, with the coarse correction in x:  t = r - L x;
                    ///< x = (t - u - Uc x) / d.
-  solve_upper,     ///< Backward, with resume_lower's t as r:  x = (r - U x) / d.
+  solve_upper,     ///< Backward, with the forward sweep's t as r:  x = (r - U x) / d.
   plain_forward,   ///< x = (r - L x - U x) / d.
   plain_backward,  ///< The same, backward.
 };
 
+constexpr bool writes_t(Sweep sweep) {
+  return sweep == Sweep::keep_lower || sweep == Sweep::resume_lower;
+}
 constexpr bool is_forward(Sweep sweep) {
-  return sweep == Sweep::solve_lower || sweep == Sweep::resume_lower ||
-         sweep == Sweep::plain_forward;
+  return sweep == Sweep::solve_lower || writes_t(sweep) || sweep == Sweep::plain_forward;
 }
 
 /// A pass whose rows are independent. A stands for the part within the rank.
@@ -74,8 +77,8 @@ void with_one_of(Kind kind, Body body) {
 /// Calls `body` with the kind of pass as a compile-time constant.
 template <class Body>
 void with_constant(Sweep sweep, Body body) {
-  with_one_of<Sweep::solve_lower, Sweep::finish_upper, Sweep::resume_lower, Sweep::solve_upper,
-              Sweep::plain_forward, Sweep::plain_backward>(sweep, body);
+  with_one_of<Sweep::solve_lower, Sweep::finish_upper, Sweep::keep_lower, Sweep::resume_lower,
+              Sweep::solve_upper, Sweep::plain_forward, Sweep::plain_backward>(sweep, body);
 }
 template <class Body>
 void with_constant(Product product, Body body) {
@@ -125,6 +128,15 @@ struct Operands {
   double* coarse = nullptr;
   double* dot = nullptr;
   double omega = 0;
+  /// Whether finish_upper stores u only at the coarse points.
+  bool is_u_coarse = false;
+
+  /// With a null u where none is to be stored.
+  constexpr Operands for_rows_of(const Segment& segment) const {
+    Operands own = *this;
+    if (is_u_coarse && !segment.is_coarse()) own.u = nullptr;
+    return own;
+  }
 };
 
 /// A backend's passes over the format. Every method is local and queued.

@@ -104,7 +104,8 @@ class TunedKernels : public KernelSet {
   }
 
   std::vector<std::string> optimizations() const override {
-    std::vector<std::string> names = {"sliced_ell", "multicolour_ordering", "fused_dot_products"};
+    std::vector<std::string> names = {"sliced_ell", "multicolour_ordering",
+                                      "colours_and_widths_from_geometry", "fused_dot_products"};
     if (levels_[0].has_halo()) names.emplace_back("halo_overlap");
     for (const auto& more : {shortcuts(), context_.operations.sliced().optimizations()}) {
       names.insert(names.end(), more.begin(), more.end());
@@ -117,7 +118,7 @@ class TunedKernels : public KernelSet {
   Level& level(int l) { return levels_[l]; }
   double* spare(int l, int which) const { return spares_[l][which].data(); }
 
-  /// The techniques that --strict turns off.
+  /// The techniques that --shortcuts none turns off.
   virtual std::vector<std::string> shortcuts() const = 0;
   /// A level's part of StepBytes::cycle, where a vector has `v` bytes.
   virtual double cycle_bytes(const Level& level, double v, bool coarsest) const = 0;
@@ -131,11 +132,13 @@ class TunedKernels : public KernelSet {
 /// The bytes of moving values between a level and the next: both values and an index.
 constexpr double transfer_bytes(double v) { return 2.5 * v / 8; }
 
-/// SymGS that multiplies no entry by a known zero, nor twice by the same value. Four half-sweeps
-/// and the residual then read the matrix 2.2 times instead of 5.
+/// SymGS that multiplies no entry by a known zero, and takes a half-sweep's sums into the next one
+/// and into the residual. Four half-sweeps and the residual then read the matrix 2.6 times instead
+/// of 5, or 2.2 times if U x is also kept across the coarse correction.
 class FastSymgs final : public TunedKernels {
  public:
-  using TunedKernels::TunedKernels;
+  FastSymgs(const Context& context, const Problem& problem, const Storages& storages, bool keeps_u)
+      : TunedKernels(context, problem, storages), keeps_u_(keeps_u) {}
 
   void smooth_and_restrict(int l, const double* r, double* x, double* coarse_r) override {
     smooth_from_zero(l, r, x);
@@ -144,11 +147,11 @@ class FastSymgs final : public TunedKernels {
   void smooth_coarsest(const double* r, double* x) override { smooth_from_zero(levels - 1, r, x); }
 
   void prolong_and_smooth(int l, const double* coarse_x, const double* r, double* x) override {
-    if (level(l).has_halo()) level(l).prolong(coarse_x, true, x);  // For the neighbours.
+    if (!keeps_u_ || level(l).has_halo()) level(l).prolong(coarse_x, true, x);
     r = level(l).absorb_halo(r, x);
-    // U (x + correction) = u + Uc correction, so the sweep needs nothing of the old x.
-    level(l).prolong(coarse_x, false, x);
-    level(l).sweep(Sweep::resume_lower, {.r = r, .x = x, .u = u(l), .t = t(l)});
+    // U (x + correction) = u + Uc correction, so the sweep then needs nothing of the old x.
+    if (keeps_u_) level(l).prolong(coarse_x, false, x);
+    level(l).sweep(second_forward(), {.r = r, .x = x, .u = u(l), .t = t(l)});
     level(l).sweep(Sweep::solve_upper, {.r = t(l), .x = x});
   }
 
@@ -156,24 +159,31 @@ class FastSymgs final : public TunedKernels {
   /// Stays zero in the last colour, whose rows have no U.
   double* u(int l) const { return spare(l, 0); }
   double* t(int l) const { return spare(l, 1); }
+  Sweep second_forward() const { return keeps_u_ ? Sweep::resume_lower : Sweep::keep_lower; }
 
   void smooth_from_zero(int l, const double* r, double* x) {
     level(l).sweep(Sweep::solve_lower, {.r = r, .x = x});
-    level(l).sweep(Sweep::finish_upper, {.x = x, .u = u(l)});
+    level(l).sweep(Sweep::finish_upper, {.x = x, .u = u(l), .is_u_coarse = !keeps_u_});
   }
 
   std::vector<std::string> shortcuts() const override {
-    return {"zero_guess_products_skipped", "residual_at_coarse_points_only", "partial_sums_reused"};
+    std::vector<std::string> names = {"zero_guess_products_skipped",
+                                      "residual_at_coarse_points_only", "partial_sums_reused"};
+    if (keeps_u_) names.emplace_back("upper_sums_kept_across_correction");
+    return names;
   }
   double cycle_bytes(const Level& level, double v, bool coarsest) const override {
     const SlicedMatrix& a = level.matrix();
-    const double before =
-        a.entry_bytes(Sweep::solve_lower) + a.entry_bytes(Sweep::finish_upper) + 7 * v;
+    const double before = a.entry_bytes(Sweep::solve_lower) + a.entry_bytes(Sweep::finish_upper) +
+                          6 * v + (keeps_u_ ? v : v / 8);
     if (coarsest) return before;
+    // The second forward sweep reads either u or the old x.
     return before + a.entry_bytes(Product::swept_residual) + v + 2 * v / 8 + 2 * transfer_bytes(v) +
-           a.entry_bytes(Sweep::resume_lower) + a.entry_bytes(Sweep::solve_upper) + 8 * v +
+           a.entry_bytes(second_forward()) + a.entry_bytes(Sweep::solve_upper) + 8 * v +
            (level.has_halo() ? 2 * v + a.boundary_bytes() : 0);
   }
+
+  bool keeps_u_;
 };
 
 /// SymGS with every product of the reference.
@@ -290,12 +300,13 @@ Storages preferred_storages(const Context& context, const Problem& problem,
 
 std::unique_ptr<KernelSet> make_tuned_kernels(const Context& context, const Problem& problem,
                                               const Storages& storages, const Smoother& smoother,
-                                              bool strict) {
+                                              Shortcuts shortcuts) {
+  const bool strict = shortcuts == Shortcuts::none;
   if (smoother.is_jacobi()) {
     return std::make_unique<Jacobi>(context, problem, storages, smoother, strict);
   }
   if (strict) return std::make_unique<StrictSymgs>(context, problem, storages);
-  return std::make_unique<FastSymgs>(context, problem, storages);
+  return std::make_unique<FastSymgs>(context, problem, storages, shortcuts == Shortcuts::all);
 }
 
 }  // namespace assay::hpcg

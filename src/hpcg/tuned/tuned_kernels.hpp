@@ -5,6 +5,7 @@
 
 #include "hpcg/kernel_set.hpp"
 #include "hpcg/problem.hpp"
+#include "hpcg/shortcuts.hpp"
 #include "hpcg/smoother.hpp"
 #include "hpcg/tuned/layout.hpp"
 
@@ -16,10 +17,10 @@ using Storages = std::array<Storage, levels>;
 Storages preferred_storages(const Context& context, const Problem& problem,
                             const Smoother& smoother);
 
-/// Our kernels. `strict` does every product that the reference does. Local, blocking.
+/// Our kernels. Local, blocking.
 /// The result does not refer to `problem`.
 std::unique_ptr<KernelSet> make_tuned_kernels(const Context& context, const Problem& problem,
                                               const Storages& storages, const Smoother& smoother,
-                                              bool strict);
+                                              Shortcuts shortcuts);
 
 }  // namespace assay::hpcg
