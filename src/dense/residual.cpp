@@ -14,7 +14,7 @@ double infinity_norm(std::span<const double> values, const Communicator& ranks) 
   return ranks.max(norm);
 }
 
-Residual measure_residual(Device& device, MatrixKernels<double>& kernels, const Grid& grid,
+RowSums generated_product(Device& device, MatrixKernels<double>& kernels, const Grid& grid,
                           const Distribution& distribution, const Entries& entries,
                           const double* x) {
   const int rows = distribution.local_rows();
@@ -23,12 +23,19 @@ Residual measure_residual(Device& device, MatrixKernels<double>& kernels, const 
   kernels.sum_generated(entries, rows, columns, x, on_device.data(), on_device.data() + rows);
   std::vector<double> sums = download(device, on_device.data(), on_device.size());
   grid.row.sum_in_place(sums);
+  return {{sums.begin(), sums.begin() + rows}, {sums.begin() + rows, sums.end()}};
+}
 
+Residual measure_residual(Device& device, MatrixKernels<double>& kernels, const Grid& grid,
+                          const Distribution& distribution, const Entries& entries,
+                          const double* x) {
+  RowSums sums = generated_product(device, kernels, grid, distribution, entries, x);
   const std::vector<double> b = right_side(distribution);
-  for (int i = 0; i < rows; ++i) sums[i] -= b[i];
-  return {infinity_norm(std::span(sums).last(rows), grid.all),
+  for (std::size_t i = 0; i < b.size(); ++i) sums.products[i] -= b[i];
+  const int columns = distribution.columns.local(distribution.n);
+  return {infinity_norm(sums.magnitudes, grid.all),
           infinity_norm(download(device, x, columns), grid.all), infinity_norm(b, grid.all),
-          infinity_norm(std::span(sums).first(rows), grid.all)};
+          infinity_norm(sums.products, grid.all)};
 }
 
 }  // namespace assay::dense

@@ -26,8 +26,18 @@ struct Residual {
   }
 };
 
-/// Collective and blocking: from A and b generated anew, and not stored. `x` is this rank's columns
-/// in device memory, and `kernels` are on the main stream.
+/// For each local row, over all process columns.
+struct RowSums {
+  std::vector<double> products;    ///< A x
+  std::vector<double> magnitudes;  ///< Of A's entries.
+};
+
+// Both are collective and blocking, and generate A and b anew without storing them. `x` is this
+// rank's columns in device memory, and `kernels` are on the main stream.
+
+RowSums generated_product(Device& device, MatrixKernels<double>& kernels, const Grid& grid,
+                          const Distribution& distribution, const Entries& entries,
+                          const double* x);
 Residual measure_residual(Device& device, MatrixKernels<double>& kernels, const Grid& grid,
                           const Distribution& distribution, const Entries& entries,
                           const double* x);

@@ -98,7 +98,8 @@ DatasetRules linpack_dataset_rules() {
                         {"gemm_gflop_per_s", "rating/gemm/gflop_per_s"},
                         {"share_of_gemm", "rating/share_of_gemm"}}},
                       {"host_bytes", {{"lu_communication_s", "communication/exposed_s/mean"}}}},
-          .size_power = 2};
+          .size_power = 2,
+          .tuning_column = "nb"};
 }
 
 }  // namespace assay::hpl

@@ -47,7 +47,7 @@ Json plan_json(const Plan& plan, const Placement& placement) {
   return json;
 }
 
-Json outcome_json(const Plan& plan, const Measurement& m, const Check& solvers_check,
+Json outcome_json(const Plan& plan, const Measurement& m, const Checks& solvers_checks,
                   std::vector<std::string> reasons) {
   Check residual = Check::at_most("residual", m.residual.scaled(plan.n), plan.settings.threshold);
   if (residual.value == residual.limit) residual.status = Check::Status::failed;  // As in Netlib.
@@ -59,7 +59,8 @@ Json outcome_json(const Plan& plan, const Measurement& m, const Check& solvers_c
   } else if (residual.value >= dense::residual_limit && residual.value < residual.limit) {
     reasons.emplace_back("the residual is above the rules' limit");
   }
-  const Checks checks = {residual, solvers_check};
+  Checks checks = solvers_checks;
+  checks.insert(checks.begin(), residual);
   const bool valid = !any_failed(checks);
   if (!valid) reasons.emplace_back("a check failed");
   if (plan.settings.fault != Fault::none) reasons.emplace_back("a fault was planted");
@@ -88,7 +89,7 @@ Json outcome_json(const Plan& plan, const Measurement& m, const Check& solvers_c
 Json results_json(const Plan& plan, const Placement& placement, const Measurement& m,
                   const Communicator& ranks) {
   Json json =
-      outcome_json(plan, m, Check::at_most("pivots", static_cast<double>(m.bad_pivots), 0), {});
+      outcome_json(plan, m, {Check::at_most("pivots", static_cast<double>(m.bad_pivots), 0)}, {});
   json["implementation"]["optimizations"] = optimizations(plan, placement);
   if (m.profile) {
     json["kernels"] = kernels_json(plan, *m.profile, ranks);

@@ -10,7 +10,7 @@ namespace assay::hpl {
 Json plan_json(const Plan& plan, const Placement& placement);
 
 /// The status, the score and the checks. `reasons` keep the run from being official.
-Json outcome_json(const Plan& plan, const Measurement& m, const Check& solvers_check,
+Json outcome_json(const Plan& plan, const Measurement& m, const Checks& solvers_checks,
                   std::vector<std::string> reasons);
 
 /// Collective over the grid's `ranks`. DGEMM's rate is left unknown.

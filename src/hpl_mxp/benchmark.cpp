@@ -24,28 +24,34 @@ void run(const Plan& plan, const Job& job, const Placement& placement) {
 class MxpDriver final : public Driver {
  public:
   std::vector<Flag> flags() override {
-    return flags_.with({{"precision",
-                         &precision_,
-                         "Of the LU's products (default: fp16 on a GPU; a CPU has only fp32)",
-                         "",
-                         {"fp16", "bf16", "tf32", "fp32"}},
-                        {"matrix",
-                         &matrix_,
-                         "dominant is for comparison with other codes, and unofficial",
-                         "",
-                         {matrix_names.begin(), matrix_names.end()}},
-                        {.name = "max-iterations",
-                         .target = &max_iterations_,
-                         .help = "Fail after so many (default: the rules' limit)",
-                         .range = {{0, most_iterations}}},
-                        {"inject-fault", &inject_fault_, "Plant a NaN, to see the checks fail"}});
+    return flags_.with(
+        {{"precision",
+          &precision_,
+          "Of the LU's products (default: fp16 on a GPU; a CPU has only fp32)",
+          "",
+          {"fp16", "bf16", "tf32", "fp32"}},
+         {"matrix",
+          &matrix_,
+          "dominant is for comparison with other codes, and unofficial",
+          "",
+          {matrix_names.begin(), matrix_names.end()}},
+         {.name = "max-iterations",
+          .target = &max_iterations_,
+          .help = "Fail after so many (default: the rules' limit)",
+          .range = {{0, most_iterations}}},
+         {.name = "inject-fault",
+          .target = &flaw_,
+          .help = "Plant a NaN or a wrong tile, or leave out an update, to see the checks fail",
+          .choices = {flaw_names.begin() + 1, flaw_names.end()},
+          .bare_value = "nan"}});
   }
 
   Library read(const Job& job) override {
     job.world.agree([&] {
-      request_ = {flags_.request(inject_fault_ ? hpl::Fault::factor : hpl::Fault::none),
+      request_ = {flags_.request(flaw_ ? hpl::Fault::factor : hpl::Fault::none),
                   precision_ ? std::optional(parse_precision(*precision_)) : std::nullopt,
-                  enum_named<MatrixKind>(matrix_names, matrix_), max_iterations_};
+                  enum_named<MatrixKind>(matrix_names, matrix_), max_iterations_,
+                  enum_named<Flaw>(flaw_names, flaw_.value_or("none"))};
     });
     return flags_.library();
   }
@@ -66,7 +72,7 @@ class MxpDriver final : public Driver {
   std::optional<std::string> precision_;
   std::string matrix_ = "scaled";
   std::optional<int> max_iterations_;
-  bool inject_fault_ = false;
+  std::optional<std::string> flaw_;
   Request request_;
   Plan plan_;
 };

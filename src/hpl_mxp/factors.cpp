@@ -182,6 +182,7 @@ void Factors::prepare_rows(std::int64_t step, dense::Columns columns) {
 }
 
 void Factors::multiply(Lane<float>& lane, std::int64_t step, dense::Columns columns) {
+  if (step == 0 && skips_first_update_) return;
   const Operand l = panel_of(step).lower;
   const Operand u =
       prepared_.block(0, columns.begin - first_prepared_, l.columns, columns.end - columns.begin);
@@ -203,6 +204,18 @@ void Factors::solve(const double* v, double* z) {
     substitution_.solve(dense::Triangle::upper, matrix(), x_.data());
     kernels_on(lane).widen(x_.data(), z, matrix().columns);
   });
+  lane.stream().synchronize();
+}
+
+void Factors::spoil_tile() {
+  const std::int64_t n = distribution_.n;
+  const std::int64_t side = std::min<std::int64_t>(distribution_.width(0), (n + 1) / 2);
+  const std::int64_t first = std::min(side, n - side);
+  const int left = distribution_.columns.local(first);
+  Lane<float>& lane = schedule_.update_lane();
+  lane.kernels().fill(matrix().block(0, left, distribution_.rows.local(side),
+                                     distribution_.columns.local(first + side) - left),
+                      0);
   lane.stream().synchronize();
 }
 

@@ -36,6 +36,13 @@ class Factors final : private dense::Steps<float> {
   /// Local and blocking. Once only.
   dense::LuProfile take_profile();
 
+  // Faults to plant, which GMRES would mend. Both are local.
+
+  /// Before factor(): the first step leaves the trailing matrix as it is.
+  void skip_first_update() { skips_first_update_ = true; }
+  /// After it, and blocking: a block of U becomes zero, as if it had never been written.
+  void spoil_tile();
+
  private:
   /// A step's operands, which lie in this order. The first two go down the panel's process column,
   /// and the last two along the process rows.
@@ -69,6 +76,7 @@ class Factors final : private dense::Steps<float> {
   Buffer<std::byte> upper_;            ///< U12, with a place for each block of local columns.
   Operand prepared_{};                 ///< In upper_.
   int first_prepared_ = 0;
+  bool skips_first_update_ = false;
 
   dense::Schedule<float> schedule_;
   std::array<std::unique_ptr<MixedKernels>, 3> kernels_;  ///< By their lanes' priorities.

@@ -36,6 +36,16 @@ hpl::Sizing sizing_for(const Request& request, Precision precision, bool on_gpu)
   return sizing;
 }
 
+/// Makes sure that there is an update to skip.
+void prepare_skip(const Request& request, Plan& plan) {
+  if (!request.nb) plan.nb = std::min(plan.nb, (plan.n + 1) / 2);
+  if (plan.nb >= plan.n) throw InputError("skip-update needs an NB below N, or there is no update");
+  if (plan.matrix == MatrixKind::scaled) return;
+  plan.warnings.emplace_back(
+      "at a large N, this matrix's updates are as small as its rounding errors, and the check may "
+      "not see that one is left out");
+}
+
 }  // namespace
 
 Plan make_plan(const Request& request, const Placement& placement, int ranks, bool dry_run) {
@@ -52,10 +62,16 @@ Plan make_plan(const Request& request, const Placement& placement, int ranks, bo
   if (request.settings.uses_library && request.n > most_library_n) {
     throw InputError(fmt::format("--kernels library takes an N of at most {}", most_library_n));
   }
-  return {hpl::make_plan(request, sizing_for(request, precision, placement.on_gpu()), placement,
-                         ranks, dry_run),
-          precision, request.matrix,
-          request.iteration_limit.value_or(is_lapack ? lapack_iterations : most_iterations)};
+  if (request.settings.uses_library && request.flaw != Flaw::none && request.flaw != Flaw::nan) {
+    throw InputError("a library keeps its factors to itself: it takes only --inject-fault=nan");
+  }
+  Plan plan{hpl::make_plan(request, sizing_for(request, precision, placement.on_gpu()), placement,
+                           ranks, dry_run),
+            precision, request.matrix,
+            request.iteration_limit.value_or(is_lapack ? lapack_iterations : most_iterations),
+            request.flaw};
+  if (plan.flaw == Flaw::skip_update) prepare_skip(request, plan);
+  return plan;
 }
 
 }  // namespace assay::hpl_mxp

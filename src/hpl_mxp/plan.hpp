@@ -7,11 +7,16 @@
 
 namespace assay::hpl_mxp {
 
+/// What --inject-fault plants.
+enum class Flaw { none, nan, factor, skip_update };
+inline constexpr std::array flaw_names = {"none", "nan", "factor", "skip-update"};
+
 /// What the user asked for.
 struct Request : hpl::Request {
   std::optional<Precision> precision;
   MatrixKind matrix = MatrixKind::scaled;
   std::optional<int> iteration_limit;
+  Flaw flaw = Flaw::none;
 };
 
 /// The same on all ranks.
@@ -19,6 +24,7 @@ struct Plan : hpl::Plan {
   Precision precision = Precision::fp32;
   MatrixKind matrix = MatrixKind::scaled;
   int iteration_limit = most_iterations;
+  Flaw flaw = Flaw::none;
 
   const char* matrix_name() const { return matrix_names.at(static_cast<int>(matrix)); }
 };

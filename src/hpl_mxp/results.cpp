@@ -50,7 +50,8 @@ Json plan_json(const Plan& plan, const Placement& placement) {
     json[part]["matrix"] = plan.matrix_name();
   }
   json["parameters"]["max_iterations"] = plan.iteration_limit;
-  json["parameters"].erase("fault");
+  if (plan.flaw != Flaw::none)
+    json["parameters"]["fault"] = flaw_names.at(static_cast<int>(plan.flaw));
   json["memory"]["model_bytes"] = plan.n * plan.n * std::int64_t{sizeof(float)};
   return json;
 }
@@ -63,7 +64,9 @@ Json results_json(const Plan& plan, const Placement& placement, const hpl::Measu
     reasons.emplace_back("the rules keep a diagonally dominant matrix for testing");
   }
   Json json = hpl::outcome_json(
-      plan, m, Check::at_most("convergence", refinement.has_converged ? 0 : 1, 0), reasons);
+      plan, m,
+      {Check::at_most("convergence", refinement.has_converged ? 0 : 1, 0), account.factors},
+      reasons);
   json["implementation"]["optimizations"] = optimizations(plan, placement);
   json["validation"]["iterations"] =
       refinement.iterations >= 0 ? Json(refinement.iterations) : Json();

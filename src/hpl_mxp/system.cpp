@@ -2,7 +2,7 @@
 
 #include <limits>
 
-#include "hpl_mxp/factors.hpp"
+#include "hpl_mxp/factors_check.hpp"
 #include "hpl_mxp/library.hpp"
 
 namespace assay::hpl_mxp {
@@ -43,13 +43,15 @@ class TunedSystem final : public hpl::LinearSystem {
  public:
   TunedSystem(const Plan& plan, std::int64_t n, Device& device, const TransportKind& transport,
               const dense::Grid& grid, Account& account)
-      : iteration_limit_(plan.iteration_limit),
+      : plan_(plan),
         account_(account),
         system_(plan, n, device, grid),
         transport_(transport.make(grid.all, device)),
         factors_(device, *transport_, grid, system_.distribution, plan.precision),
         gmres_(device, *transport_, *system_.kernels, grid, system_.distribution,
-               system_.generator.entries()) {}
+               system_.generator.entries()) {
+    if (plan.flaw == Flaw::skip_update) factors_.skip_first_update();
+  }
 
   void connect() override { transport_->connect(); }
   /// With no FP64 matrix to convert, the conversion's time includes generating it.
@@ -62,19 +64,25 @@ class TunedSystem final : public hpl::LinearSystem {
   }
   void solve() override {
     const Stopwatch clock;
-    account_.refinement =
-        gmres_.solve([&](const double* v, double* z) { factors_.solve(v, z); }, iteration_limit_);
+    account_.refinement = gmres_.solve([&](const double* v, double* z) { factors_.solve(v, z); },
+                                       plan_.iteration_limit);
     account_.refine_s = clock.elapsed_s();
   }
-  void plant(hpl::Fault /*fault*/) override { system_.plant_nan(factors_.matrix()); }
+  void plant(hpl::Fault /*fault*/) override {
+    if (plan_.flaw == Flaw::nan) system_.plant_nan(factors_.matrix());
+    if (plan_.flaw == Flaw::factor) factors_.spoil_tile();
+  }
   void check(hpl::Measurement& m) override {
     system_.check(gmres_.solution(), m);
     m.profile = factors_.take_profile();
     m.profile->solve += gmres_.transfers();
+    account_.factors =
+        check_factors(factors_, plan_.precision, system_.device, *system_.kernels, system_.grid,
+                      system_.distribution, system_.generator.entries());
   }
 
  private:
-  int iteration_limit_;
+  const Plan& plan_;
   Account& account_;
   System system_;
   std::unique_ptr<Transport> transport_;
@@ -106,6 +114,9 @@ class LibrarySystem final : public hpl::LinearSystem {
   void check(hpl::Measurement& m) override {
     system_.check(x_.data(), m);
     m.libraries.merge(solver_->libraries());
+    account_.factors = Check::at_most(factors_check_name, unknown, unknown);
+    account_.factors.status = Check::Status::not_applicable;
+    account_.factors.reason = "the library keeps its factors to itself";
   }
 
  private:

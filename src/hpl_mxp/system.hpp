@@ -2,6 +2,7 @@
 
 #include "hpl/measure.hpp"
 #include "hpl_mxp/plan.hpp"
+#include "record/check.hpp"
 
 namespace assay::hpl_mxp {
 
@@ -11,6 +12,7 @@ struct Account {
   double factor_s = 0;
   double refine_s = 0;
   Refinement refinement;
+  Check factors;
 };
 
 /// The plan's solver on a system of order n. It fills `account` as it goes.

@@ -70,6 +70,33 @@ class HplMxp(AssayTest):
                     self.assertEqual(found["checks"]["convergence"]["status"], "failed")
                     self.assertEqual(found["residuals"], [None])
 
+    def test_wrong_factors_fail_although_gmres_mends_them(self):
+        precisions = ("fp16", "bf16", "tf32", "fp32") if BACKEND == "cuda" else ("fp32",)
+        cases = [(precision, "scaled", 1, 1) for precision in precisions]
+        cases += [("fp32", "fasi-higham", 2, 1), ("fp32", "dominant", 1, 2)]
+        for (precision, matrix, p, q), fault in itertools.product(cases, ("factor", "skip-update")):
+            with self.subTest(precision=precision, matrix=matrix, fault=fault):
+                flags = ["--n=1500", f"--precision={precision}", f"--matrix={matrix}"]
+                record = self.on_grid(p, q, *flags, f"--inject-fault={fault}", status=1)
+                self.assertEqual(record["parameters"]["fault"], fault)
+                self.assertIsNone(record["score"]["value"])
+                checks = record["validation"]["checks"]
+                self.assertEqual(
+                    {name: check["status"] for name, check in checks.items()},
+                    {"residual": "passed", "convergence": "passed", "factors": "failed"},
+                )
+
+    def test_faults_at_the_smallest_sizes_and_in_a_library(self):
+        for n, fault in ((1, "factor"), (5, "factor"), (2, "skip-update"), (50, "skip-update")):
+            flags = [f"--n={n}", "--matrix=fasi-higham", f"--inject-fault={fault}"]
+            found = self.on_grid(1, 1, *flags, status=1)["validation"]["checks"]["factors"]
+            self.assertEqual(found["status"], "failed")
+        flags = ["--n=50", "--kernels=library"]
+        found = self.on_grid(1, 1, *flags)["validation"]["checks"]["factors"]
+        self.assertEqual(found["status"], "not_applicable")
+        for more in (["--kernels=library"], ["--nb=50"]):
+            self.assay("hpl-mxp", "--n=50", *more, "--inject-fault=skip-update", status=2)
+
     def test_the_iteration_limit_holds(self):
         flags = ["--n=500", "--nb=50", "--max-iterations=0"]
         found = self.on_grid(1, 2, *flags, status=1)["validation"]
