@@ -62,13 +62,21 @@ std::string read_file(const fs::path& path, std::size_t most_bytes) {
   std::ifstream file(path, std::ios::binary);
   if (!file) throw failure(last_error());
   if (fs::is_directory(path)) throw failure("it is a folder");
-  // A pipe or a device has no size to ask for.
   std::string content;
+  // A pipe or a device has no size to ask for.
+  std::error_code sizeless;
+  if (const auto bytes = fs::file_size(path, sizeless); bytes <= most_bytes) content.reserve(bytes);
   std::array<char, 65536> chunk;
   while (file.read(chunk.data(), chunk.size()).gcount() > 0) {
     content.append(chunk.data(), file.gcount());
     if (content.size() > most_bytes)
       throw failure(fmt::format("it is larger than {} MB", most_bytes / 1'000'000));
+  }
+  const bool has_wide_letters = content.size() >= 4 && (content[0] == 0) != (content[1] == 0) &&
+                                (content[0] == 0) == (content[2] == 0) &&
+                                (content[1] == 0) == (content[3] == 0);
+  if (content.starts_with("\xff\xfe") || content.starts_with("\xfe\xff") || has_wide_letters) {
+    throw failure("its encoding is UTF-16: save it as UTF-8, or use 'iconv -f UTF-16 -t UTF-8'");
   }
   return content;
 }

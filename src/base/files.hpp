@@ -9,7 +9,8 @@ namespace assay {
 /// Far more than a study, site, limits or .dat file needs.
 constexpr std::size_t most_settings_bytes = 4'000'000;
 
-/// The bytes of a file that the user named. Throws InputError, also if there are more than that.
+/// The bytes of a text file that the user named. Throws InputError, also if there are more than
+/// that or they are UTF-16.
 std::string read_file(const std::filesystem::path& path, std::size_t most_bytes = 256'000'000);
 
 /// Creates a file that is either whole or absent, even after a crash, and never replaces another.

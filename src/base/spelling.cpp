@@ -4,6 +4,8 @@
 #include <numeric>
 #include <utility>
 
+#include "base/strings.hpp"
+
 namespace assay {
 namespace {
 
@@ -25,10 +27,16 @@ std::size_t edits(const std::string& from, const std::string& to) {
 }  // namespace
 
 std::string suggestion(const std::string& word, const std::vector<std::string>& known) {
-  const auto nearest = std::min_element(
-      known.begin(), known.end(),
-      [&](const std::string& a, const std::string& b) { return edits(word, a) < edits(word, b); });
-  return nearest == known.end() ? "" : "; did you mean '" + *nearest + "'?";
+  const auto distance = [lower = lower_case(word)](const std::string& other) {
+    // A word that is cut short, or runs on, is near too.
+    const bool shares_start = std::min(lower.size(), other.size()) >= 3 &&
+                              (other.starts_with(lower) || lower.starts_with(other));
+    return std::min(edits(lower, lower_case(other)), shares_start ? 2 : std::string::npos);
+  };
+  const auto nearest = std::ranges::min_element(known, {}, distance);
+  // A far one would only mislead.
+  const bool is_near = nearest != known.end() && 2 * distance(*nearest) <= nearest->size();
+  return is_near ? "; did you mean '" + *nearest + "'?" : "";
 }
 
 }  // namespace assay

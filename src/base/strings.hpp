@@ -14,6 +14,18 @@ inline std::string lower_case(std::string_view text) {
   return lower;
 }
 
+/// The bytes of the character that a text starts with, if that is one of Unicode's other spaces or
+/// a byte-order mark, as word processors and web pages leave them. Otherwise 0.
+constexpr std::size_t odd_space_bytes(std::string_view text) {
+  if (text.empty() || static_cast<unsigned char>(text.front()) < 0xc2) return 0;
+  const std::string_view three = text.substr(0, 3);
+  if (text.starts_with("\u00A0")) return 2;
+  const bool is_one = (three.size() == 3 && three >= "\u2000" && three <= "\u200B") ||
+                      three == "\u202F" || three == "\u205F" || three == "\u3000" ||
+                      three == "\uFEFF";
+  return is_one ? 3 : 0;
+}
+
 /// FNV-1a, which goes on from an earlier hash if given one. Stored files are named by it, so it
 /// must never change.
 constexpr std::uint64_t hash_of(std::string_view text, std::uint64_t hash = 0xcbf29ce484222325) {

@@ -2,13 +2,15 @@
 
 #include <algorithm>
 
+#include "base/strings.hpp"
+
 namespace assay {
 
 std::string plain_text(std::string_view saved) {
   if (saved.starts_with("\uFEFF")) saved.remove_prefix(3);
   std::string text;
   while (!saved.empty()) {
-    const std::size_t wide = saved.starts_with("\u00A0") ? 2 : saved.starts_with("\u202F") ? 3 : 0;
+    const std::size_t wide = odd_space_bytes(saved);
     if (!saved.starts_with("\r\n")) text += wide > 0 ? ' ' : saved.front();
     saved.remove_prefix(std::max<std::size_t>(wide, 1));
   }

@@ -44,6 +44,19 @@ class DropIn(AssayTest):
         self.assertEqual(done.returncode, status, done.stdout[-2000:] + done.stderr)
         return done
 
+    def test_intels_flags_and_those_of_nvidias_old_scripts(self):
+        self.front("xhpl", "-n", "700", "-b", "96", "-p", "1", "-q1")
+        self.assertEqual(self.records()[0]["problem"], {"n": 700, "nb": 96})
+        self.front("xhpcg", "-n16", "-t", "0")
+        self.assertEqual(self.records()[0]["problem"]["local"], [16, 16, 16])
+        self.write_dat(ns="300")
+        old = ["--dat", "HPL.dat", "--cpu-affinity", "7", "--cpu-cores-per-rank", "1"]
+        done = self.front("hpl.sh", *old, "--config", "dgx-a100")
+        self.assertIn("no effect in Assay: --config, --cpu-affinity", done.stderr)
+        self.assertEqual(self.records()[0]["parameters"]["threads"], 1)
+        for switch, words in (("--xhpl-ai", "hpl-mxp.sh"), ("--odd", "--odd is not a known flag")):
+            self.assertIn(words, self.front("hpl.sh", switch, *old, status=2).stderr)
+
     def write_dat(self, **values):
         (self.folder / "HPL.dat").write_text(hpl_dat(**values))
 

@@ -115,9 +115,15 @@ class Import(AssayTest):
 
         clean = figures(self.imported(ALL))
         saved = [ALL.replace("\n", end) for end in ("\r\n", "\r", "  \n\n")]
-        saved += [ALL.replace(" ", space) for space in ("\t", "\u00a0", "   ")]
+        saved += [ALL.replace(" ", space) for space in ("\t", "\u00a0", "\u202f", "\u2009", "   ")]
         saved += ["\ufeff" + ALL, ALL.rstrip(), each_line("\033[0;31m{}\033[0m")]
         prefixes = [" 0: ", "[3] ", "[1,0]<stdout>:", "[prterun-a-1@1,0]<stdout>: ", "node01: "]
+        prefixes += ["2025-04-09T14:02:00.123456789Z ", "[2025-04-09 14:02:00] ", "14:02:00 "]
+        prefixes += ["Apr  9 14:02:00 ", "[  12.345678] ", "3: 2025-04-09 14:02:00,123 - "]
+        prefixes += [
+            "Wed Apr  9 14:02:00 2025<stdout>:",
+            "[Wed Apr  9 14:02:00 2025][a,0]<stdout>: ",
+        ]
         saved += [each_line(prefix + "{}") for prefix in prefixes]
         for text in saved:
             with self.subTest(text[:60]):
@@ -145,9 +151,8 @@ class Import(AssayTest):
             found = set(
                 outcomes(self.import_each([text[:end].encode() for end in range(len(text) + 1)]))
             )
-            # A table that lost its last rows, or its verdict, is unverified.
-            rates = [4, 6, 1073.741824, 96] if name == "stream" else []
-            self.assertEqual(found, {*OUTCOMES[name], *(("unverified", rate) for rate in rates)})
+            # A table that had lost its verdict was unverified, until the whole log came.
+            self.assertEqual(found, set(OUTCOMES[name]))
 
     def test_damage_gives_valid_records_or_none(self):
         chance = random.Random(7)

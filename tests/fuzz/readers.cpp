@@ -26,12 +26,14 @@ std::string schema_of(const std::string& name) {
 
 void import_log(const std::string& text) {
   static const Validator validator(schema_of("run").c_str());
-  for (Json& record : logs::read_results(text).records) {
-    record["run"]["source"]["file"] = "log";
-    record["run"]["tags"] = Json::object();
-    if (const auto fault = validator.fault(serialize(record)))
+  const auto take = [](logs::Result result) {
+    result.record["run"]["source"]["file"] = "log";
+    result.record["run"]["tags"] = Json::object();
+    if (const auto fault = validator.fault(serialize(result.record)))
       throw std::logic_error(fault->message);
-  }
+  };
+  const char* const smoother = text.size() % 2 == 0 ? "symgs" : "jacobi";
+  logs::read_results(text, {smoother, take, [](int /*line*/, const std::string& /*message*/) {}});
 }
 
 void read_json(const std::string& kind, const std::string& text) {

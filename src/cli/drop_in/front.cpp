@@ -25,7 +25,8 @@ struct GivenFlag {
 GivenFlag split_flag(const std::string& word, const Front& front) {
   const std::string name = name_in(word);
   if (name != word) return {name, word.substr(name.size() + 1)};
-  const bool is_attached = word.size() > 2 && is_among(word.substr(0, 2), front.options);
+  const bool is_attached =
+      word.size() > 2 && is_among(word.substr(0, 2), front.options) && word[1] != '-';
   return is_attached ? GivenFlag{word.substr(0, 2), word.substr(2)} : GivenFlag{word};
 }
 
@@ -53,7 +54,7 @@ std::optional<Arguments> translate(const Front& front, const Arguments& argument
     const bool is_switch = is_among(name, front.switches) || is_among(name, front.idle_switches) ||
                            is_among(name, own_switches);
     if (!value && !is_switch) {
-      if (++word == arguments.end())
+      if (++word == arguments.end() || word->starts_with("--"))
         throw InputError(fmt::format("{} is not a known flag, or needs a value", name));
       value = *word;
     }
@@ -67,6 +68,13 @@ std::optional<Arguments> translate(const Front& front, const Arguments& argument
   }
 
   Arguments words = {front.command};
+  if (given.has("--cpu-cores-per-rank")) {
+    // In the scripts that have this flag, --cpu-affinity names NUMA nodes.
+    const auto is_affinity = [](const std::string& flag) {
+      return name_in(flag) == "--cpu-affinity";
+    };
+    if (std::erase_if(own, is_affinity) > 0) idle.emplace_back("--cpu-affinity");
+  }
   for (const std::string& flag : front.translate(given)) {
     if (std::none_of(own.begin(), own.end(),
                      [&](const std::string& mine) { return name_in(mine) == name_in(flag); })) {

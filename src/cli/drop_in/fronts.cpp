@@ -33,13 +33,23 @@ std::string meaning(const Given& given, const std::string& flag,
 Arguments nvidia_flags(const Given& given) {
   if (given.has("--exec-name"))
     throw InputError("--exec-name is not supported: this runs only Assay");
-  return {"--layout=nvidia"};
+  Arguments flags = {"--layout=nvidia"};
+  pass(given, "--cpu-cores-per-rank", "--threads", flags);
+  return flags;
 }
 
 Arguments hpl_flags(const Given& given, Arguments flags) {
+  if (given.has("--xhpl-ai")) throw InputError("--xhpl-ai is HPL-MxP, which hpl-mxp.sh runs");
   if (environment_variable("HPL_EMULATE_DOUBLE_PRECISION").value_or("0") != "0") {
     throw InputError("HPL_EMULATE_DOUBLE_PRECISION is not supported: Assay uses native FP64");
   }
+  // Intel's flags.
+  pass(given, "-n", "--n", flags);
+  pass(given, "-b", "--nb", flags);
+  if (given.has("-p") != given.has("-q")) throw InputError("give both -p and -q");
+  if (given.has("-p")) flags.push_back("--grid=" + given.value("-p") + "x" + given.value("-q"));
+  if (given.has("-m")) throw InputError("-m is not supported: give -n, or a node's --memory");
+  if (given.has("-n") && !given.has("--dat") && given.positional.empty()) return flags;
   flags.push_back("--dat=" + given.value("--dat", given.positional.empty()
                                                       ? "HPL.dat"
                                                       : given.positional.front()));
@@ -74,6 +84,11 @@ Arguments hpcg_flags(Given given, Arguments flags) {
   if (given.positional.size() > by_position.size()) throw InputError("give at most ten numbers");
   for (std::size_t i = 0; i < given.positional.size(); ++i)
     given.flags.emplace(by_position[i], given.positional[i]);
+  // Intel's flags.
+  for (const char* side : {"--nx", "--ny", "--nz"}) {
+    if (given.has("-n")) given.flags.emplace(side, given.value("-n"));
+  }
+  if (given.has("-t")) given.flags.emplace("--rt", given.value("-t"));
   for (const char* split : {"--pz", "--zl", "--zu"}) meaning(given, split, {{"0", ""}});
   if (given.has("--exm"))
     flags.push_back("--backend=" + meaning(given, "--exm", {{"0", "cuda"}, {"1", "cpu"}}));
@@ -123,7 +138,9 @@ Arguments burn_flags(const Given& given) {
 Front hpl_front(bool is_script) {
   return {.command = "hpl",
           .usage = is_script ? "[--dat FILE]" : "[FILE]    (default: HPL.dat)",
-          .options = {"--dat", "--exec-name"},
+          .options = {"--dat", "--exec-name", "--cpu-cores-per-rank", "-n", "-b", "-p", "-q", "-m"},
+          .switches = {"--xhpl-ai"},
+          .idle_options = {"--config", "--clock", "--net-affinity"},
           .idle_switches = {"--no-multinode", "--cuda-compat"},
           .translate =
               [is_script](const Given& given) {
@@ -166,15 +183,16 @@ Front hpl_mxp_front() {
 }
 
 Front hpcg_front(bool is_script) {
-  return {.command = "hpcg",
-          .usage = "[--dat FILE | --nx N --ny N --nz N] [--rt SECONDS] [--npx P --npy Q --npz R]",
-          .options = {"--dat", "--nx", "--ny", "--nz", "--rt", "--pz", "--zl", "--zu", "--npx",
-                      "--npy", "--npz", "--exm", "--exec-name"},
-          .idle_options = {"--p2p", "--b", "--bi", "--wt", "--l2cmp", "--of", "--gss", "--css",
-                           "--ddm", "--lpm", "--g2c"},
-          .idle_switches = {"--no-multinode", "--cuda-compat"},
-          .translate = [](const Given& given) { return hpcg_flags(given, nvidia_flags(given)); },
-          .takes_positional = !is_script};
+  return {
+      .command = "hpcg",
+      .usage = "[--dat FILE | --nx N --ny N --nz N] [--rt SECONDS] [--npx P --npy Q --npz R]",
+      .options = {"--dat", "--nx", "--ny", "--nz", "--rt", "--pz", "--zl", "--zu", "--npx", "--npy",
+                  "--npz", "--exm", "--exec-name", "--cpu-cores-per-rank", "-n", "-t"},
+      .idle_options = {"--p2p", "--b", "--bi", "--wt", "--l2cmp", "--of", "--gss", "--css", "--ddm",
+                       "--lpm", "--g2c", "--config", "--clock", "--net-affinity", "--run-real-ref"},
+      .idle_switches = {"--no-multinode", "--cuda-compat"},
+      .translate = [](const Given& given) { return hpcg_flags(given, nvidia_flags(given)); },
+      .takes_positional = !is_script};
 }
 
 Front gpu_stream_script() {

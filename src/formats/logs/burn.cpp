@@ -1,7 +1,8 @@
-#include <functional>
+#include <algorithm>
 #include <map>
+#include <set>
 
-#include "formats/logs/readers.hpp"
+#include "formats/logs/reader.hpp"
 
 namespace assay::logs {
 namespace {
@@ -14,77 +15,95 @@ std::string_view between(std::string_view text, std::string_view from, std::stri
   return text.substr(0, text.find(to));
 }
 
-class BurnReader {
+class BurnReader final : public Reader {
  public:
-  explicit BurnReader(Results& results) : results_(results) {}
+  using Reader::Reader;
 
-  void read(const Line& line) {
+  bool read(const Line& line) override {
+    bool is_read = false;
     if (const Json banner = read_banner(line, "Assay-burn"); !banner.is_null()) {
       finish();
       record_["implementation"] = banner;
     } else if (line.has("Burning for")) {
-      if (last_ != nullptr) finish();
+      finish();
       put(record_, "/parameters/time_s", amount_at(line.after("Burning for")));
     } else if (line.has("proc'd:") && line.has("temps:")) {
       read_progress(line);
+      is_read = true;
     } else if (line.has("Tested") && line.has("GPUs:")) {
       tested_ = count_at(line.after("Tested"));
-      last_ = &line;
-    } else if (const Words words = words_of(line.text, " \t:");
-               words.size() >= 3 && words[0] == "GPU") {
-      read_gpu(line, words);
+      last_ = line;
+    } else if (trimmed(line.text).starts_with("GPU")) {
+      is_read = read_gpu(line);
     }
     if (line.has("using FLOATS"))
       record_["problem"]["precision"] = line.has("Tensor Cores") ? "tf32" : "fp32";
     if (line.has("using DOUBLES")) record_["problem"]["precision"] = "fp64";
     if (line.has("Assay settings: backend cpu")) record_["implementation"]["backend"] = "cpu";
+    return is_read;
   }
 
   /// A log that was cut off before its last verdict is a result only if it shows a fault.
-  void finish() {
-    if (last_ == nullptr) return;
+  void finish() override {
+    if (!last_) return;
     const bool is_whole = tested_ == verdicts_.size();
     if (is_whole || has_fault_) {
       add_result();
     } else {
-      results_.get().add_unfinished(*last_);
+      add_unfinished(*last_);
     }
-    *this = BurnReader(results_);
+    *this = BurnReader(reading());
   }
 
  private:
   /// "50.0%  proc'd: 22 (7150 Gflop/s) - 0 (0 Gflop/s)   errors: 0 - 3  (WARNING!)   temps: 38 C -
   /// --"
   void read_progress(const Line& line) {
-    last_ = &line;
+    last_ = line;
     rates_.clear();
     const Words work = words_of(between(line.text, "proc'd:", "errors:"), " \t()");
     for (std::size_t i = 1; i < work.size(); ++i) {
-      if (work[i] == "Gflop/s") rates_.push_back(amount_at(work, i - 1));
+      if (work[i] != "Gflop/s") continue;
+      // The count of a worker that has died.
+      if (i >= 2 && work[i - 2] == "-1") dead_.insert(rates_.size());
+      rates_.push_back(amount_at(work, i - 1));
     }
-    has_fault_ = has_fault_ || between(line.text, "errors:", "temps:").find_first_not_of(" \t-0") !=
-                                   std::string_view::npos;
+    has_fault_ = has_fault_ || !dead_.empty() ||
+                 between(line.text, "errors:", "temps:").find_first_not_of(" \t-0") !=
+                     std::string_view::npos;
     for (const std::string_view word : words_of(between(line.text, "temps:", "\n"))) {
       const Json temperature = amount_at({word});
       if (temperature > hottest_) hottest_ = temperature;
     }
   }
 
-  /// "GPU 0: OK", or "GPU 0: NVIDIA A100 (UUID: GPU-...)" from nvidia-smi.
-  void read_gpu(const Line& line, const Words& words) {
-    const std::optional<int> index = to_number<int>(words[1]);
-    if (!index || *index < 0) return;
+  /// "GPU 0: OK", or "GPU 0: NVIDIA A100 (UUID: GPU-...)" from nvidia-smi. Returns whether it is a
+  /// verdict.
+  bool read_gpu(const Line& line) {
+    const Words words = words_of(line.text, " \t:");
+    const std::optional<int> index =
+        words.size() >= 3 && words[0] == "GPU" ? to_number<int>(words[1]) : std::nullopt;
+    if (!index || *index < 0) return false;
     if (line.has("(UUID:")) {
-      if (last_ != nullptr) finish();
+      finish();
       listed_[*index] = {
           {"name", trimmed(between(line.text, std::string(words[1]) + ":", "(UUID"))},
           {"uuid", trimmed(between(line.text, "(UUID:", ")"))}};
     } else if (!tested_.is_null() && (words[2] == "OK" || words[2] == "FAULTY")) {
       verdicts_.push_back({{"index", *index}, {"verdict", words[2] == "OK" ? "ok" : "wrong"}});
       has_fault_ = has_fault_ || words[2] != "OK";
-      last_ = &line;
+      last_ = line;
       if (tested_ == verdicts_.size()) finish();
+      return true;
     }
+    return false;
+  }
+
+  /// CUDA numbers GPUs by their speed, and nvidia-smi by their place.
+  bool has_one_model() const {
+    return std::ranges::all_of(listed_, [&](const auto& gpu) {
+      return gpu.second["name"] == listed_.begin()->second["name"];
+    });
   }
 
   void add_result() {
@@ -93,7 +112,7 @@ class BurnReader {
       Json device = verdicts_[i];
       // With -i, gpu-burn lists all GPUs and calls the chosen one 0.
       if (tested_ == listed_.size() && listed_.contains(device["index"])) {
-        device.update(listed_[device["index"]]);
+        if (has_one_model()) device.update(listed_[device["index"]]);
         record_["machine"]["gpus"].push_back(listed_[device["index"]]);
       }
       if (i < rates_.size() && rates_[i].is_number()) {
@@ -103,32 +122,31 @@ class BurnReader {
         if (rates_[i] == 0 && device["verdict"] == "ok") device["verdict"] = "no_work";
         put_check(record_, "work", rates_[i] > 0);
       }
+      if (dead_.contains(i)) device["verdict"] = "died";
       record_["devices"].push_back(device);
     }
     put_check(record_, "products", !has_fault_);
     put(record_, "/telemetry/max_temperature_c", hottest_);
     Json record = {{"implementation", {{"name", "gpu-burn"}, {"backend", "cuda"}}}};
     record.update(record_, true);
-    results_.get().add("burn", record, amount_at({total.dump()}), "GFLOP/s", *last_);
+    add({"burn", record, amount_at({total.dump()}), last_.value_or(Place())});
   }
 
-  std::reference_wrapper<Results> results_;
   Json record_ = Json::object();
   std::map<int, Json> listed_;
   std::vector<Json> rates_;  ///< Of the last progress line.
+  std::set<std::size_t> dead_;
   Json hottest_;
   bool has_fault_ = false;
   Json tested_;
   std::vector<Json> verdicts_;
-  const Line* last_ = nullptr;  ///< Null until the burn is under way.
+  std::optional<Place> last_;  ///< None until the burn is under way.
 };
 
 }  // namespace
 
-void read_burn(const Log& log, Results& results) {
-  BurnReader reader(results);
-  for (const Line& line : log) reader.read(line);
-  reader.finish();
+std::unique_ptr<Reader> make_burn_reader(const Reading& reading) {
+  return std::make_unique<BurnReader>(reading);
 }
 
 }  // namespace assay::logs

@@ -1,57 +1,15 @@
-#include <map>
+#include <fmt/format.h>
 
-#include "formats/logs/readers.hpp"
+#include <cmath>
+
+#include "base/strings.hpp"
+#include "formats/logs/hpcg_report.hpp"
 
 namespace assay::logs {
 namespace {
 
-/// A report's values, by keys such as "Machine Summary::Distributed Processes".
-class Report {
- public:
-  /// "Parent::Key=value", or version 3.0's "Key: value" indented below "Parent:".
-  void read(std::string_view text) {
-    const std::size_t equals = text.rfind('=');
-    const std::size_t split = equals != text.npos ? equals : text.find(':');
-    if (split == text.npos) return;
-    const std::size_t indent = text.find_first_not_of(" \t");
-    while (!parents_.empty() && (equals != text.npos || parents_.back().first >= indent))
-      parents_.pop_back();
-    std::string key = parents_.empty() ? "" : parents_.back().second;
-    for (const std::string_view part : words_of(text.substr(0, split), ":")) {
-      key += key.empty() ? "" : "::";
-      // The only key with symbols in it differs between versions.
-      for (const std::string_view word : words_of(part.substr(0, part.find('|'))))
-        key += std::string(word) + ' ';
-      key = std::string(trimmed(key));
-    }
-    const std::string_view value = trimmed(text.substr(split + 1));
-    if (key == "Machine Summary") values_.clear();
-    if (!value.empty()) {
-      values_.try_emplace(key, value);
-    } else if (parents_.size() < most_depth) {
-      parents_.emplace_back(indent, key);
-    }
-  }
-
-  Words operator[](const std::string& key) const {
-    const auto found = values_.find(key);
-    return found == values_.end() ? Words() : words_of(found->second);
-  }
-
-  /// Of keys that end in x, y and z.
-  Json triple(const std::string& key) const {
-    return Json::array(
-        {count_at((*this)[key + "x"]), count_at((*this)[key + "y"]), count_at((*this)[key + "z"])});
-  }
-
- private:
-  static constexpr std::size_t most_depth = 8;
-  std::map<std::string, std::string_view> values_;  ///< The first of each key, as some repeat.
-  std::vector<std::pair<std::size_t, std::string>> parents_;
-};
-
 /// Where GPU and CPU ranks share a run, their boxes differ, so that no one size is the local one.
-void put_sizes(const Report& report, bool is_mixed, Json& record) {
+void put_sizes(const HpcgReport& report, bool is_mixed, Json& record) {
   Json local = report.triple("Local Domain Dimensions::n");
   const Json global = report.triple("Global Problem Dimensions::Global n");
   const Json grid = report.triple("Processor Dimensions::np");
@@ -66,7 +24,7 @@ void put_sizes(const Report& report, bool is_mixed, Json& record) {
   put(record, "/decomposition/grid", grid);
 }
 
-void put_figures(const Report& report, Json& record) {
+void put_figures(const HpcgReport& report, Json& record) {
   for (const auto& [pointer, key] :
        {std::pair{"/decomposition/ranks", "Machine Summary::Distributed Processes"},
         {"/decomposition/threads_per_rank", "Machine Summary::Threads per processes"},
@@ -82,9 +40,30 @@ void put_figures(const Report& report, Json& record) {
        {std::pair{"/timing/total_s", "Benchmark Time Summary::Total"},
         {"/timing/setup_s", "Setup Information::Setup Time"},
         {"/timing/optimization_s", "Benchmark Time Summary::Optimization phase"},
-        {"/rating/raw_gflop_per_s", "GFLOP/s Summary::Raw Total"}}) {
+        {"/rating/flops", "Floating Point Operations Summary::Total"},
+        {"/rating/raw_gflop_per_s", "GFLOP/s Summary::Raw Total"},
+        {"/rating/penalized_gflop_per_s", "GFLOP/s Summary::Total with convergence overhead"},
+        {"/rating/hpcg_2_4_gflop_per_s",
+         "Final Summary::HPCG 2.4 rating for historical reasons is"},
+        {"/validation/mean_residual", "Reproducibility Information::Scaled residual mean"},
+        {"/bandwidth/model/gbyte_per_s", "GB/s Summary::Raw Total B/W"},
+        {"/bandwidth/model/rated_gbyte_per_s",
+         "GB/s Summary::Total with convergence and optimization phase overhead"},
+        {"/communication/all_reduce/exposed_s/min",
+         "DDOT Timing Variations::Min DDOT MPI_Allreduce time"},
+        {"/communication/all_reduce/exposed_s/mean",
+         "DDOT Timing Variations::Avg DDOT MPI_Allreduce time"},
+        {"/communication/all_reduce/exposed_s/max",
+         "DDOT Timing Variations::Max DDOT MPI_Allreduce time"}}) {
     put(record, pointer, amount_at(report[key]));
   }
+  put(record, "/memory/model_bytes",
+      amount_at(report["Memory Use Information::Total memory used for data (Gbytes)"], 0, 1e9));
+  const double time_ns = 1e9 * report.number("Benchmark Time Summary::Total");
+  put(record, "/bandwidth/model/read_bytes",
+      amount_at(report["GB/s Summary::Raw Read B/W"], 0, time_ns));
+  put(record, "/bandwidth/model/write_bytes",
+      amount_at(report["GB/s Summary::Raw Write B/W"], 0, time_ns));
   for (const auto& [ours, theirs] : {std::pair<std::string, std::string>{"ddot", "DDOT"},
                                      {"waxpby", "WAXPBY"},
                                      {"spmv", "SpMV"},
@@ -98,7 +77,7 @@ void put_figures(const Report& report, Json& record) {
   }
 }
 
-void put_checks(const Report& report, bool is_valid, Json& record) {
+void put_checks(const HpcgReport& report, bool is_valid, Json& record) {
   for (const auto& [name, key] : {std::pair{"spectral", "Spectral Convergence Tests::Result"},
                                   {"symmetry", "Departure from Symmetry::Result"},
                                   {"iterations", "Iteration Count Information::Result"},
@@ -116,6 +95,10 @@ void read_program(const Line& line, Json& record) {
   if (line.has("Start of application (Grace-Only)") || line.has("Assay Summary::Backend=cpu"))
     record["implementation"]["backend"] = "cpu";
   if (line.has("Assay Summary::Smoother=jacobi")) record["problem"]["smoother"] = "jacobi";
+  for (const std::string_view level : line.after("Assay Summary::Shortcuts=")) {
+    if (level == "none" || level == "vendor" || level == "all")
+      record["parameters"]["shortcuts"] = level;
+  }
   const Words assays = line.after("Assay Summary::Version=");
   if (!assays.empty())
     record["implementation"].update({{"name", "HPCG-Assay"}, {"version", assays.front()}});
@@ -128,36 +111,179 @@ void read_program(const Line& line, Json& record) {
   }
 }
 
-}  // namespace
+constexpr const char* repeated_key =
+    "GFLOP/s Summary::Total with convergence and optimization phase overhead";
 
-void read_hpcg(const Log& log, Results& results) {
-  Report report;
-  Json record = Json::object();
-  const Line* open = nullptr;
-  bool is_mixed = false;
-  for (const Line& line : log) {
-    report.read(line.text);
-    read_program(line, record);
-    if (line.has("Start of application")) is_mixed = line.has("GPU+Grace");
+/// A report has its rating twice, and all that it is computed from.
+std::string doubt_about(const Json& rate, const HpcgReport& report) {
+  if (!rate.is_number()) return {};
+  const auto is_far = [&](double other) { return std::abs(rate.get<double>() / other - 1) > 0.02; };
+  if (is_far(report.number(repeated_key))) {
+    return fmt::format("the report also gives {:g}", report.number(repeated_key));
+  }
+  const std::string flops = "Floating Point Operations Summary::Total";
+  const std::string counts = "Iteration Count Information::";
+  const double total_s = report.number("Benchmark Time Summary::Total");
+  const double sets = report.number(counts + "Total number of optimized iterations") /
+                      report.number(counts + "Optimized CG iterations per set");
+  const double charged_s = sets / 10 *
+                           (report.number("Setup Information::Setup Time") +
+                            report.number("Benchmark Time Summary::Optimization phase"));
+  const double rated =
+      report.number(flops + " with convergence overhead") / (total_s + charged_s) / 1e9;
+  if (is_far(rated)) return fmt::format("the report's flops and times give {:g}", rated);
+  const double raw = report.number(flops) / total_s / 1e9;
+  return rate > raw && is_far(raw) ? fmt::format("the report's flops and time allow {:g}", raw)
+                                   : "";
+}
+
+/// As a setting, it keeps the run from passing for one on Assay's count.
+void mark_count_as_unknown(Json& record) {
+  record["parameters"]["variant"] = "unknown operation count";
+  record["run"]["warnings"] = {
+      "the log's flops do not show how it counts Jacobi, so its rate stays as printed; by SymGS's "
+      "count, that is about 1.49 times Assay's"};
+}
+
+class ReportReader final : public Reader {
+ public:
+  using Reader::Reader;
+
+  bool read(const Line& line) override {
+    report_.read(line.text);
+    read_program(line, record_);
+    // The same report is in its own file, and may be in a job's output too.
+    if (trimmed(line.text).starts_with("HPCG-Benchmark")) own_digest_ = hash_of("");
+    if (own_digest_) own_digest_ = extended(*own_digest_, line.text);
+    if (line.has("Start of application")) is_mixed_ = line.has("GPU+Grace");
     if (line.has("Distributed Processes")) {
-      if (open != nullptr) results.add_unfinished(*open);
-      open = &line;
+      finish();
+      open_ = line;
     }
     const bool is_valid = line.has("HPCG result is VALID with a GFLOP/s rating of");
-    if (!is_valid && !(line.has("HPCG result is") && line.has("INVALID"))) continue;
-    put_sizes(report, std::exchange(is_mixed, false), record);
+    if (!is_valid && !(line.has("HPCG result is") && line.has("INVALID"))) return false;
+    conclude(line, is_valid);
+    return true;
+  }
+
+  void finish() override {
+    if (open_) add_unfinished(*std::exchange(open_, std::nullopt));
+  }
+
+ private:
+  void conclude(const Line& line, bool is_valid) {
+    const Words rating = line.after("rating of");
+    Finding found{"hpcg", std::exchange(record_, Json::object()), amount_at(rating), line};
+    const HpcgReport report = std::exchange(report_, {});
+    Json& record = found.record;
+    put_sizes(report, std::exchange(is_mixed_, false), record);
     put_figures(report, record);
     put_checks(report, is_valid, record);
-    Json rate = amount_at(line.after("rating of"));
-    const Json repeated = amount_at(
-        report["GFLOP/s Summary::Total with convergence and optimization phase overhead"]);
-    if (!line.is_whole && !repeated.is_null() && rate != repeated) rate = nullptr;
-    if (!record.contains("/problem/smoother"_json_pointer)) record["problem"]["smoother"] = "symgs";
-    results.add("hpcg", std::exchange(record, Json::object()), rate, "GFLOP/s", line);
-    report = {};
-    open = nullptr;
+    const Json repeated = amount_at(report[repeated_key]);
+    if (!line.is_whole && !repeated.is_null() && found.rate != repeated) found.rate = nullptr;
+    found.doubt = doubt_about(found.rate, report);
+    if (record.contains("/timing/total_s"_json_pointer) && open_) found.name = own_digest_;
+    if (!record.contains("decomposition") && !record.contains("timing") && !rating.empty()) {
+      found.brief_rounding = rounding_of(rating.front());
+      if (open_) reading().warn(line.number, "the settings of this result are not read");
+    }
+    own_digest_.reset();
+    open_.reset();
+
+    // Assay's own report names its smoother, and has its count.
+    const bool is_counted = record.contains("/problem/smoother"_json_pointer);
+    record["problem"]["smoother"] = reading().smoother.value_or(is_counted ? "jacobi" : "symgs");
+    if (reading().smoother == "jacobi" && !is_counted && !recount_for_jacobi(report, found)) {
+      mark_count_as_unknown(record);
+    }
+    add(found);
   }
-  if (open != nullptr) results.add_unfinished(*open);
+
+  HpcgReport report_;
+  Json record_ = Json::object();
+  std::optional<Place> open_;
+  std::optional<std::uint64_t> own_digest_;
+  bool is_mixed_ = false;
+};
+
+class RocHpcgReader final : public Reader {
+ public:
+  using Reader::Reader;
+
+  bool read(const Line& line) override {
+    if (const Words version = line.after("rocHPCG version:"); !version.empty()) {
+      finish();
+      record_ = {{"implementation", {{"name", "rocHPCG"}, {"version", version.front()}}}};
+    }
+    if (line.has("Local domain:")) {
+      finish();
+      open_ = line;
+    }
+    if (!open_) return false;
+    for (const auto& [label, pointer] : {std::pair{"Local domain:", "/problem/local"},
+                                         {"Global domain:", "/problem/global"},
+                                         {"Process domain:", "/decomposition/grid"}}) {
+      const Words sides = line.after(label);
+      put(record_, pointer, Json::array({count_at(sides), count_at(sides, 2), count_at(sides, 4)}));
+    }
+    for (const auto& [label, pointer] : {std::pair{"Total Time:", "/timing/total_s"},
+                                         {"Setup Time:", "/timing/setup_s"},
+                                         {"Optimization Time:", "/timing/optimization_s"},
+                                         {"DDOT =", "/kernels/ddot/gflop_per_s"},
+                                         {"WAXPBY =", "/kernels/waxpby/gflop_per_s"},
+                                         {"SpMV =", "/kernels/spmv/gflop_per_s"},
+                                         {"MG =", "/kernels/mg/gflop_per_s"},
+                                         {"Total =", "/rating/raw_gflop_per_s"}}) {
+      put(record_, pointer, amount_at(line.after(label)));
+    }
+    if (line.has("INVALID RUN")) put_check(record_, "summary", false);
+    if (!line.has("Final =") || !line.has("GFlop/s")) return false;
+    conclude(line);
+    return true;
+  }
+
+  void finish() override {
+    if (!open_) return;
+    add_unfinished(*std::exchange(open_, std::nullopt));
+    record_ = Json::object();
+  }
+
+ private:
+  /// "Final = 431.6 GFlop/s (3237.0 GB/s) 215.8 GFlop/s per process (...)"
+  void conclude(const Line& line) {
+    const Words figures = line.after("Final =");
+    Finding found{"hpcg", std::exchange(record_, Json::object()), amount_at(figures), line};
+    Json& record = found.record;
+    open_.reset();
+    put_check(record, "summary", true);
+    put(record, "/bandwidth/model/rated_gbyte_per_s", amount_at(figures, 2));
+    double ranks = 1;
+    for (const double side : record.value("/decomposition/grid"_json_pointer, Json::array({0}))) {
+      ranks *= side;
+    }
+    if (ranks > 0 && ranks < 1e9) record["decomposition"]["ranks"] = std::llround(ranks);
+    found.brief_rounding = rounding_of(figures.front());
+    const double raw = number_at(record, "/rating/raw_gflop_per_s");
+    if (found.rate.is_number() && found.rate.get<double>() > raw + 2 * *found.brief_rounding) {
+      found.doubt = fmt::format("it is above the log's raw rate of {:g}", raw);
+    }
+    record["problem"]["smoother"] = reading().smoother.value_or("symgs");
+    if (reading().smoother == "jacobi") mark_count_as_unknown(record);
+    add(found);
+  }
+
+  Json record_ = Json::object();
+  std::optional<Place> open_;
+};
+
+}  // namespace
+
+std::unique_ptr<Reader> make_hpcg_reader(const Reading& reading) {
+  return std::make_unique<ReportReader>(reading);
+}
+
+std::unique_ptr<Reader> make_rochpcg_reader(const Reading& reading) {
+  return std::make_unique<RocHpcgReader>(reading);
 }
 
 }  // namespace assay::logs

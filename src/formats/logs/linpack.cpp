@@ -1,20 +1,30 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <set>
 #include <utility>
 
-#include "formats/logs/readers.hpp"
+#include "base/strings.hpp"
+#include "formats/logs/reader.hpp"
 
 namespace assay::logs {
 namespace {
 
-/// "||Ax-b||_oo/(...)= 5.3e-03 ...... PASSED", of which HPL 1.0 prints three. Returns whether it is
-/// one.
-bool read_residual(const Line& line, const Json& threshold, Json& record) {
-  if (!line.has("||Ax-b||") || !(line.has("PASSED") || line.has("FAILED"))) return false;
+/// "||Ax-b||_oo/(...)= 5.3e-03 ...... PASSED", of which HPL 1.0 prints three kinds.
+bool is_residual(const Line& line) {
+  return line.has("||Ax-b||") && (line.has("PASSED") || line.has("FAILED"));
+}
+
+/// NVIDIA's HPL-MxP writes its own so.
+bool is_of_a_block(const Line& residual) { return residual.has("(EPS"); }
+
+void read_residual(const Line& line, const Json& threshold, Json& record) {
   put_check(record, "residual", !line.has("FAILED"));
   const Json value = amount_at(line.after("="));
   put(record, "/validation/checks/residual/value", value);
   put(record, "/validation/checks/residual/limit", threshold);
   put(record, "/validation/scaled_residual", value);
-  return true;
 }
 
 /// "||A||_oo . . . = 23224.8"
@@ -49,15 +59,60 @@ void read_assays_settings(const Line& line, Json& record) {
   }
 }
 
-class TableReader {
- public:
-  explicit TableReader(Results& results) : results_(results) {}
+double gflop_of(const Json& n) {
+  return (2.0 / 3 * std::pow(n.get<double>(), 3) + 1.5 * std::pow(n.get<double>(), 2)) / 1e9;
+}
 
-  void read(const Line& line) {
+class TableReader final : public Reader {
+ public:
+  using Reader::Reader;
+
+  bool read(const Line& line) override {
+    if (read_heading(line)) return false;
+    read_assays_settings(line, common_);
+    if (line.has("completed and failed residual")) count_failures(line);
+    if (read_row(line) || read_intels_row(line)) return true;
+    if (!row_) return false;
+    if (line.has("HPLAI_pdgesv") || line.has("HPLMXP_pdgesv")) {
+      is_mixed_ = true;
+      row_->benchmark = "hpl-mxp";
+    }
+    read_norm(line, row_->record);
+    if (!is_residual(line)) return false;
+    // A second one of its kind is of a run whose row is lost.
+    const std::uint64_t kind = extended(0, line.text.substr(0, line.text.find('=')));
+    if (is_of_a_block(line) || !residuals_.insert(kind).second) {
+      finish();
+      return false;
+    }
+    read_residual(line, threshold_, row_->record);
+    row_->place = line;
+    return true;
+  }
+
+  /// A row whose announced check is missing was cut off.
+  void finish() override {
+    if (!row_) return;
+    const Json checks = row_->record.value("/validation/checks"_json_pointer, Json::object());
+    if (threshold_.is_number() && threshold_ > 0 && checks.empty()) {
+      add_unfinished(row_->place);
+    } else {
+      add(*row_);
+    }
+    if (checks.value("/residual/status"_json_pointer, "") == "failed") ++failures_;
+    row_.reset();
+    residuals_.clear();
+  }
+
+ private:
+  bool read_heading(const Line& line) {
     if (line.has("HPC Challenge Benchmark version")) {
       begin_program({{"name", "HPCC"}});
       const Words version = line.after("version");
       if (!version.empty()) common_["implementation"]["version"] = version.front();
+      is_wrapped_ = true;
+    } else if (line.has("HPL-AI Mixed-Precision Benchmark")) {
+      begin_program({{"name", "HPL-AI"}});
       is_wrapped_ = true;
     } else if (const Json banner = read_banner(line, "HPL"); !banner.is_null()) {
       // Other programs print Netlib's banner below their own.
@@ -65,116 +120,238 @@ class TableReader {
       is_wrapped_ = banner["name"] != "HPLinpack" || common_["implementation"]["name"] == "HPCC";
     } else if (line.has("scaled residuals are less than")) {
       threshold_ = amount_at(line.after("less than"));
-    } else if (line.has("End of Tests")) {
+    } else if (line.has("End of Tests") || line.has("End of tests")) {
       begin_program({});
-    } else if (line.has("T/V N NB") && line.has("per GPU")) {
-      if (!common_.contains("/implementation/backend"_json_pointer))
+    } else if (line.has("T/V N NB")) {
+      finish();
+      const Words names = line.words();
+      rate_column_ = std::ranges::find(names, "Gflops") - names.begin();
+      if (rate_column_ == names.size()) rate_column_ = usual_rate_column;
+      if (line.has("per GPU") && !common_.contains("/implementation/backend"_json_pointer))
         common_["implementation"]["backend"] = "cuda";
-    } else if (!read_row(line) && last_ != nullptr) {
-      if (read_residual(line, threshold_, record_)) last_ = &line;
-      read_norm(line, record_);
-    }
-    read_assays_settings(line, common_);
-  }
-
-  /// A row whose announced check is missing was cut off.
-  void finish_row() {
-    if (last_ == nullptr) return;
-    const bool is_mixed =
-        record_.value("/implementation/name"_json_pointer, "").find("MxP") != std::string::npos;
-    if (threshold_.is_number() && threshold_ > 0 &&
-        !record_.contains("/validation/checks"_json_pointer)) {
-      results_.add_unfinished(*last_);
+    } else if (line.has("Number of threads:")) {
+      intels_threads_ = count_at(line.after("threads"));
+    } else if (line.has("Size LDA Align.")) {
+      finish();
+      is_in_intels_table_ = line.has("Time(s) GFlops");
     } else {
-      results_.add(is_mixed ? "hpl-mxp" : "hpl", record_, rate_, "GFLOP/s", *last_);
+      return false;
     }
-    last_ = nullptr;
+    return true;
   }
 
- private:
   void begin_program(const Json& implementation) {
-    finish_row();
+    finish();
     common_ = Json::object();
     put(common_, "/implementation", implementation);
-    threshold_ = nullptr;
-    is_wrapped_ = false;
+    const std::string name = common_.value("/implementation/name"_json_pointer, "");
+    is_mixed_ = name.find("MxP") != name.npos || name.find("HPL-AI") != name.npos;
+    threshold_ = intels_threads_ = nullptr;
+    is_wrapped_ = is_in_intels_table_ = false;
+    rate_column_ = usual_rate_column;
+    failures_ = 0;
   }
 
-  /// "WR11C2R4 92160 1024 1 1 12.40 4.2085e+04"
+  void count_failures(const Line& line) {
+    finish();
+    const Json count = count_at(line.words());
+    if (count.is_number() && count > failures_) {
+      reading().warn(line.number,
+                     fmt::format("{} failed by this line, but only {} by the rows that "
+                                 "were read",
+                                 count.dump(), failures_));
+    }
+    failures_ = 0;
+  }
+
+  /// "WR11C2R4 92160 1024 1 1 12.40 4.2085e+04". Any line that starts so ends the row before it.
   bool read_row(const Line& line) {
     if (!line.has("WR") && !line.has("WC")) return false;
-    const Words words = line.words();
-    if (words.size() < 7 || !(words[0].starts_with("WR") || words[0].starts_with("WC")))
+    Words words = line.words();
+    const bool is_refined = words[0] == "HPL_AI";
+    if (is_refined) words.erase(words.begin());
+    if (words.size() < 2 || !(words[0].starts_with("WR") || words[0].starts_with("WC")) ||
+        std::isdigit(static_cast<unsigned char>(words[1][0])) == 0) {
       return false;
-    Json record = common_;
-    if (!put_shape(record, count_at(words, 1), count_at(words, 2), count_at(words, 3),
-                   count_at(words, 4)))
+    }
+    finish();
+    Finding row{is_refined || is_mixed_ ? "hpl-mxp" : "hpl", common_, {}, line};
+    if (words.size() < (is_refined ? 9 : 7) ||
+        !put_shape(row.record, count_at(words, 1), count_at(words, 2), count_at(words, 3),
+                   count_at(words, 4))) {
       return false;
-    finish_row();
-    record["parameters"]["rank_order"] = words[0][1] == 'R' ? "row" : "column";
-    put(record, "/timing/total_s", amount_at(words, 5));
-    record_ = record;
+    }
+    row.record["parameters"].update(
+        {{"rank_order", words[0][1] == 'R' ? "row" : "column"}, {"variant", words[0]}});
+    const std::size_t column = is_refined ? read_refined_rate(words, row) : read_rate(words, row);
     // A whole rate ends with an exponent, such as "e+04".
-    const bool is_cut =
-        !line.is_whole && words.size() == 7 && words[6].find_first_of("eE") + 4 != words[6].size();
-    rate_ = is_cut ? Json() : amount_at(words, 6);
-    last_ = &line;
+    if (!line.is_whole && column + 1 == words.size() &&
+        words[column].find_first_of("eE") + 4 != words[column].size()) {
+      row.rate = nullptr;
+    }
+    row.draft = line.digest;
+    row_ = row;
     is_wrapped_ = false;
     return true;
   }
 
-  Results& results_;
+  /// Returns its column. Without a heading, a CPU time may stand before it.
+  std::size_t read_rate(const Words& words, Finding& row) const {
+    const auto doubt = [&](std::size_t column) {
+      return doubt_of(amount_at(words, column), gflop_of(row.record["problem"]["n"]), words[5]);
+    };
+    std::size_t column = rate_column_;
+    const std::size_t next = column + 1;
+    if (!doubt(column).empty() && !amount_at(words, next).is_null() && doubt(next).empty())
+      ++column;
+    row.rate = amount_at(words, column);
+    row.doubt = doubt(column);
+    put(row.record, "/timing/total_s", amount_at(words, 5));
+    return column;
+  }
+
+  /// NVIDIA's HPL-AI has the LU's time and rate, the refinement's time, and at last the score.
+  static std::size_t read_refined_rate(const Words& words, Finding& row) {
+    const Json lu_s = amount_at(words, 5);
+    const Json refine_s = amount_at(words, 7);
+    if (!lu_s.is_null() && !refine_s.is_null()) {
+      const double total_s = lu_s.get<double>() + refine_s.get<double>();
+      const std::string printed = fmt::format("{:.6f}", total_s);
+      put(row.record, "/timing/total_s", amount_at({printed}));
+      put(row.record, "/rating/lu_gflop_per_s", amount_at(words, 6));
+      row.rate = amount_at(words, words.size() - 1);
+      row.doubt = doubt_of(row.rate, gflop_of(row.record["problem"]["n"]), printed,
+                           rounding_of(words[5]) + rounding_of(words[7]));
+    }
+    return words.size() - 1;
+  }
+
+  /// "8000 8000 4 1.204 283.5792 2.1e-10 3.1e-02 pass". Old versions lack the last word.
+  bool read_intels_row(const Line& line) {
+    if (!is_in_intels_table_) return false;
+    const Words words = line.words();
+    const Json n = count_at(words);
+    if (words.size() < 7 || n.is_null() || count_at(words, 1).is_null()) return false;
+    Finding row{"hpl",
+                {{"implementation", {{"name", "Intel LINPACK"}, {"backend", "cpu"}}}},
+                amount_at(words, 4),
+                line};
+    row.record["problem"]["n"] = n;
+    row.record["decomposition"]["ranks"] = 1;
+    row.record["parameters"]["variant"] = fmt::format("LDA {}, alignment {}", words[1], words[2]);
+    put(row.record, "/decomposition/threads_per_rank", intels_threads_);
+    put(row.record, "/timing/total_s", amount_at(words, 3));
+    put(row.record, "/validation/scaled_residual", amount_at(words, 6));
+    row.doubt = doubt_of(row.rate, gflop_of(n), words[3]);
+    if (!line.is_whole && words.back() != "pass" && words.back() != "FAIL") {
+      row.rate = nullptr;
+    } else if (words.size() > 7) {
+      put_check(row.record, "residual", words[7] == "pass");
+    }
+    add(row);
+    return true;
+  }
+
+  static constexpr std::size_t usual_rate_column = 6;
+
   Json common_ = Json::object();
   bool is_wrapped_ = false;
+  bool is_mixed_ = false;
+  bool is_in_intels_table_ = false;
+  int failures_ = 0;
+  std::size_t rate_column_ = usual_rate_column;
   Json threshold_;
-  Json record_;
-  Json rate_;
-  const Line* last_ = nullptr;  ///< Of the row that is being read.
+  Json intels_threads_;
+  std::optional<Finding> row_;
+  std::set<std::uint64_t> residuals_;  ///< The kinds that the row has had.
+};
+
+class BlockReader final : public Reader {
+ public:
+  using Reader::Reader;
+
+  bool read(const Line& line) override {
+    if (block_ && line.has("LU GFLOPS")) {
+      put(block_->record, "/rating/lu_gflop_per_s", rate_of(line));
+      add(*std::exchange(block_, std::nullopt));
+      return true;
+    }
+    if (block_) add(*std::exchange(block_, std::nullopt));
+    if (const Json banner = read_banner(line, "HPL-"); !banner.is_null()) {
+      finish();
+      common_ = {{"implementation", banner}};
+      if (line.has("NVIDIA")) common_["implementation"]["backend"] = "cuda";
+    }
+    read_assays_settings(line, common_);
+    if (line.has("HPL MxP Result") || line.has("HPL AI Result")) finish();
+    if (line.has("Threshold .")) threshold_ = amount_at(line.after("="));
+    read_norm(line, record_);
+    if (line.has("NPROW =")) read_shape(line);
+    if (is_residual(line) && is_of_a_block(line)) {
+      if (verdict_) finish();
+      read_residual(line, threshold_, record_);
+      verdict_ = line;
+      return true;
+    }
+    if (!line.has("GFLOPS =") || line.has("LU GFLOPS") || !record_.contains("decomposition")) {
+      return false;
+    }
+    record_.update(common_, true);
+    const std::string doubt = doubt_about(line, record_["decomposition"]["ranks"]);
+    block_ = {"hpl-mxp", std::exchange(record_, Json::object()), rate_of(line), line, doubt};
+    verdict_.reset();
+    return true;
+  }
+
+  void finish() override {
+    if (block_) add(*std::exchange(block_, std::nullopt));
+    if (verdict_) add_unfinished(*std::exchange(verdict_, std::nullopt));
+    record_ = Json::object();
+  }
+
+ private:
+  static Json rate_of(const Line& line) {
+    return line.has(", per") ? amount_at(line.after("GFLOPS =")) : Json();
+  }
+
+  /// The block has no time, but its ranks' share of the rate.
+  static std::string doubt_about(const Line& line, double ranks) {
+    const Json rate = rate_of(line);
+    const Json share = line.has("---") ? amount_at(line.after("per GPU")) : Json();
+    if (rate.is_null() || share.is_null()) return {};
+    const double whole = ranks * share.get<double>();
+    const double slack = 0.02 * whole + ranks * rounding_of(line.after("per GPU").front());
+    return std::abs(rate.get<double>() - whole) <= slack
+               ? ""
+               : fmt::format("the log's rate for each GPU gives {:g}", whole);
+  }
+
+  void read_shape(const Line& line) {
+    put_shape(record_, count_at(line.after("N =")), count_at(line.after("NB =")),
+              count_at(line.after("NPROW =")), count_at(line.after("NPCOL =")));
+    const Words type = line.after("SLOPPY-TYPE =");
+    if (type.empty()) return;
+    // One that is not known here still tells runs apart.
+    record_["problem"]["precision"] = type[0] == "2"   ? "fp16"
+                                      : type[0] == "1" ? "fp8"
+                                                       : lower_case(type[0]);
+  }
+
+  Json common_ = Json::object();
+  Json record_ = Json::object();
+  Json threshold_;
+  std::optional<Place> verdict_;  ///< One whose rate is still to come.
+  std::optional<Finding> block_;  ///< It waits for the LU's rate.
 };
 
 }  // namespace
 
-void read_hpl(const Log& log, Results& results) {
-  TableReader reader(results);
-  for (const Line& line : log) reader.read(line);
-  reader.finish_row();
+std::unique_ptr<Reader> make_hpl_reader(const Reading& reading) {
+  return std::make_unique<TableReader>(reading);
 }
 
-void read_hpl_mxp(const Log& log, Results& results) {
-  Json common = Json::object();
-  Json record = common;
-  Json threshold;
-  for (std::size_t i = 0; i < log.size(); ++i) {
-    const Line& line = log[i];
-    if (const Json banner = read_banner(line, "HPL-"); !banner.is_null()) {
-      common = {{"implementation", banner}};
-      if (line.has("NVIDIA")) common["implementation"]["backend"] = "cuda";
-    }
-    read_assays_settings(line, common);
-    if (line.has("HPL MxP Result") || line.has("HPL AI Result")) record = Json::object();
-    if (line.has("Threshold .")) threshold = amount_at(line.after("="));
-    read_residual(line, threshold, record);
-    read_norm(line, record);
-    if (line.has("NPROW =")) {
-      put_shape(record, count_at(line.after("N =")), count_at(line.after("NB =")),
-                count_at(line.after("NPROW =")), count_at(line.after("NPCOL =")));
-      const Words type = line.after("SLOPPY-TYPE =");
-      if (!type.empty() && (type[0] == "2" || type[0] == "FP16"))
-        record["problem"]["precision"] = "fp16";
-      if (!type.empty() && (type[0] == "1" || type[0] == "FP8"))
-        record["problem"]["precision"] = "fp8";
-      if (!type.empty() && type[0] == "FP4") record["problem"]["precision"] = "fp4";
-    }
-    if (!line.has("GFLOPS =") || line.has("LU GFLOPS") || !record.contains("decomposition"))
-      continue;
-    const auto rate_of = [](const Line& at) {
-      return at.has(", per") ? amount_at(at.after("GFLOPS =")) : Json();
-    };
-    if (i + 1 < log.size() && log[i + 1].has("LU GFLOPS"))
-      put(record, "/rating/lu_gflop_per_s", rate_of(log[i + 1]));
-    record.update(common, true);
-    results.add("hpl-mxp", std::exchange(record, Json::object()), rate_of(line), "GFLOP/s", line);
-  }
+std::unique_ptr<Reader> make_hpl_mxp_reader(const Reading& reading) {
+  return std::make_unique<BlockReader>(reading);
 }
 
 }  // namespace assay::logs

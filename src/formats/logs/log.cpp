@@ -1,19 +1,23 @@
 #include "formats/logs/log.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 #include <map>
 #include <regex>
 
+#include "base/errors.hpp"
 #include "base/strings.hpp"
 
 namespace assay::logs {
 namespace {
 
-std::uint64_t extended(std::uint64_t digest, std::string_view text) {
-  for (const std::string_view word : words_of(text)) digest = hash_of(" ", hash_of(word, digest));
-  return digest;
-}
+/// No result is in a longer line, and each origin costs its readers' memory.
+constexpr std::size_t longest_line = 16384;
+constexpr std::size_t most_origins = 100'000;
+
+bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
 /// ECMA-48's control sequences end with a letter.
 std::string without_colours(std::string_view text) {
@@ -26,16 +30,56 @@ std::string without_colours(std::string_view text) {
   return plain += text;
 }
 
-/// Open MPI's "[1,0]<stdout>:", MPICH's "[0] ", srun's " 0: " and pdsh's "node01: ".
-std::string take_prefix(std::string& line) {
-  static const std::regex prefix(
-      R"((\[[^ \]]+\]<std(out|err)>:|\[\d+\](?= |$)|[a-z.-]*\d[a-z\d.-]*:(?= |$)))");
+/// Takes a match off the start of a line.
+std::string take(std::string_view& line, const std::regex& pattern) {
   constexpr std::size_t longest = 100;  // The library's matcher takes stack for every character.
-  const std::string start(trimmed(line).substr(0, longest));
-  std::smatch match;
-  if (!std::regex_search(start, match, prefix, std::regex_constants::match_continuous)) return {};
-  line.erase(0, line.find_first_not_of(" \t") + match.length());
+  const std::string_view start = trimmed(line).substr(0, longest);
+  std::cmatch match;
+  if (!std::regex_search(start.data(), start.data() + start.size(), match, pattern,
+                         std::regex_constants::match_continuous)) {
+    return {};
+  }
+  line.remove_prefix(line.find_first_not_of(" \t") + match.length());
   return match.str();
+}
+
+/// A quick test for the two below.
+bool may_have_prefix(std::string_view line) {
+  return trimmed(line).starts_with('[') || line.find(':') != line.npos;
+}
+
+/// Open MPI's "[1,0]<stdout>:", MPICH's "[0] ", srun's " 0: " and pdsh's "node01: ".
+std::string take_prefix(std::string_view& line) {
+  static const std::regex prefix(
+      R"((\[[^ \]]+\]<std(out|err)>:|\[\d{1,8}\](?= |$)|[a-z.-]*\d[a-z\d.-]*:(?= |$)))");
+  return may_have_prefix(line) ? take(line, prefix) : "";
+}
+
+/// As ctime, syslog, ts, ISO 8601, Kubernetes and dmesg write them, or a count of seconds.
+bool take_time_stamp(std::string_view& line) {
+  static const std::regex stamp(
+      R"((\[?(([A-Z][a-z]{2} +){2}\d\d? \d\d:\d\d:\d\d( [A-Z]{3,4})? \d{4}|)"
+      R"(([A-Z][a-z]{2} +\d\d? |\d{4}[-/]\d\d[-/]\d\d[T _])?\d\d:\d\d:\d\d([.,]\d+)?(Z|[-+]\d\d:?\d\d)?))"
+      R"(\]?|\[ *(\d+\.\d+|\d{9,})\])( std(out|err) F|<std(out|err)>)?(:| [-|](?= ))? ?)");
+  return may_have_prefix(line) && !take(line, stamp).empty();
+}
+
+/// A number has at most one comma, where a row of CSV has more. One that may part thousands, as in
+/// 1,250, stays, and is then no number.
+void mend_decimal_commas(std::string& text) {
+  constexpr const char* digits = "0123456789";
+  for (std::size_t comma = 0; (comma = text.find(',', comma + 1)) != text.npos;) {
+    const std::size_t begin = text.find_last_not_of(digits, comma - 1) + 1;
+    const std::size_t end = std::min(text.find_first_not_of(digits, comma + 1), text.size());
+    const auto goes_on = [&](std::size_t mark) {
+      return mark < text.size() && (text[mark] == ',' || text[mark] == '.') &&
+             (mark < comma || is_digit(text[mark + 1]));
+    };
+    const bool is_thousands = end - comma == 4 && comma - begin <= 3 && text[begin] != '0' &&
+                              text[end] != 'e' && text[end] != 'E';
+    if (begin == comma || end == comma + 1 || goes_on(begin - 1) || goes_on(end)) continue;
+    if (!is_thousands) text[comma] = '.';
+  }
 }
 
 /// Where a phrase ends in a text, or npos.
@@ -58,29 +102,54 @@ bool Line::has(std::string_view phrase) const { return end_of(phrase, text) != t
 
 Words Line::after(std::string_view phrase) const {
   const std::size_t end = end_of(phrase, text);
-  return end == text.npos ? Words() : words_of(std::string_view(text).substr(end), " \t=:,()*");
+  if (end == text.npos) return {};
+  Words words = words_of(text.substr(end), " \t=:()*");
+  for (std::string_view& word : words) word = trimmed(word, ",");
+  std::erase(words, "");
+  return words;
 }
 
-std::vector<Log> split_output(std::string_view saved) {
-  const std::string all = without_colours(plain_text(saved));
-  std::vector<Log> logs;
-  std::map<std::string, std::size_t> log_of_prefix;
+std::uint64_t extended(std::uint64_t digest, std::string_view text) {
+  for (std::size_t end = 0, begin = 0; (begin = text.find_first_not_of(" \t", end)) != text.npos;) {
+    end = std::min(text.find_first_of(" \t", begin), text.size());
+    digest = hash_of(" ", hash_of(text.substr(begin, end - begin), digest));
+  }
+  return digest;
+}
+
+void for_each_line(std::string_view saved,
+                   const std::function<void(const std::string& origin, const Line&)>& visit) {
+  std::map<std::string, std::uint64_t> digests;
   std::string prefix;
   int number = 1;
-  for (std::size_t begin = 0, end = 0; begin < all.size(); begin = end + 1) {
-    end = std::min(all.find_first_of("\r\n", begin), all.size());
-    Line line{number, all.substr(begin, end - begin), end < all.size()};
+  for (std::size_t begin = 0, end = 0; begin < saved.size(); begin = end + 1) {
+    end = begin;
+    while (end < saved.size() && saved[end] != '\n' && saved[end] != '\r') ++end;
+    const std::string_view raw = saved.substr(begin, end - begin);
+    const std::string plain = without_colours(plain_text(raw.substr(0, longest_line)));
+    std::string_view rest = plain;
+    std::string own = take_prefix(rest);
+    // A time stamp tells runs apart, and so is in the digest.
+    const std::string_view digested = rest;
+    if (take_time_stamp(rest) && own.empty()) own = take_prefix(rest);
     // A progress line that rewrites itself has its prefix only once.
-    const std::string own = take_prefix(line.text);
-    if (!own.empty() || begin == 0 || all[begin - 1] == '\n') prefix = own;
-    if (all[end] == '\n') ++number;
-    if (trimmed(line.text).empty()) continue;
-    const auto [entry, is_new] = log_of_prefix.try_emplace(prefix, logs.size());
-    Log& log = is_new ? logs.emplace_back() : logs[entry->second];
-    line.digest = extended(is_new ? extended(hash_of(""), prefix) : log.back().digest, line.text);
-    log.push_back(std::move(line));
+    if (!own.empty() || begin == 0 || saved[begin - 1] == '\n') prefix = own;
+    Line line{{number}, {}, end < saved.size() && raw.size() <= longest_line};
+    if (end < saved.size() && saved[end] == '\n') ++number;
+    if (trimmed(digested).empty()) continue;
+
+    const auto entry = digests.try_emplace(prefix, extended(hash_of(""), prefix)).first;
+    if (digests.size() > most_origins) {
+      throw InputError(fmt::format("its lines come from over {} ranks or hosts", most_origins));
+    }
+    line.digest = entry->second = extended(entry->second, digested);
+    if (raw.size() > longest_line) entry->second = extended(line.digest, raw.substr(longest_line));
+    std::string text(rest);
+    mend_decimal_commas(text);
+    line.text = text;
+    // A rank's two streams belong together.
+    if (!trimmed(text).empty()) visit(prefix.substr(0, prefix.find_first_of("<:")), line);
   }
-  return logs;
 }
 
 Json count_at(const Words& words, std::size_t index) {
@@ -91,6 +160,15 @@ Json count_at(const Words& words, std::size_t index) {
 Json amount_at(const Words& words, std::size_t index, double unit) {
   const auto amount = index < words.size() ? to_number<double>(words[index]) : std::nullopt;
   return amount && *amount >= 0 && std::isfinite(*amount * unit) ? Json(*amount * unit) : Json();
+}
+
+double rounding_of(std::string_view number) {
+  const std::size_t exponent = std::min(number.find_first_of("eE"), number.size());
+  const std::size_t point = number.find('.');
+  const double decimals = point < exponent ? static_cast<double>(exponent - point - 1) : 0;
+  const double power =
+      exponent < number.size() ? to_number<double>(number.substr(exponent + 1)).value_or(0) : 0;
+  return 0.5 * std::pow(10, power - decimals);
 }
 
 void put(Json& record, const std::string& pointer, const Json& value) {

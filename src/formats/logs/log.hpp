@@ -1,23 +1,29 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "formats/text.hpp"
 #include "record/record.hpp"
 
 namespace assay::logs {
 
-/// A line that is not blank, without colour codes or a rank's prefix.
-struct Line {
+/// Where a line is. It outlives the line's text.
+struct Place {
   int number = 0;
-  std::string text;
+  /// Of the words of this line and all before it from its process, however they are spaced. Stored
+  /// records are named by it, so it must never change.
+  std::uint64_t digest = 0;
+};
+
+/// A line that is not blank, without colour codes, a time stamp or a rank's prefix, and with points
+/// for decimal commas.
+struct Line : Place {
+  std::string_view text;
   /// False for a last one with no line break, which may have been cut inside a number.
   bool is_whole = true;
-  /// Of the words of this line and all before it, however they are spaced.
-  std::uint64_t digest = 0;
 
   Words words() const { return words_of(text); }
   /// Whether it has this text, with any spacing.
@@ -26,11 +32,13 @@ struct Line {
   Words after(std::string_view phrase) const;
 };
 
-/// What one process printed.
-using Log = std::vector<Line>;
+/// Continues a digest with a line's words.
+std::uint64_t extended(std::uint64_t digest, std::string_view text);
 
-/// Divides job output by the prefixes that launchers put on ranks' lines, and pdsh on hosts'.
-std::vector<Log> split_output(std::string_view saved);
+/// Visits each line of job output with its origin: the rank or host that a launcher's or pdsh's
+/// prefix names, or nothing. It keeps no copy of the text. Throws InputError.
+void for_each_line(std::string_view saved,
+                   const std::function<void(const std::string& origin, const Line&)>& visit);
 
 // Each gives null if the word is absent or is not such a number.
 
@@ -38,6 +46,9 @@ std::vector<Log> split_output(std::string_view saved);
 Json count_at(const Words& words, std::size_t index = 0);
 /// Finite, and 0 or more.
 Json amount_at(const Words& words, std::size_t index = 0, double unit = 1);
+
+/// The most by which printing has changed a number: half a unit of its last digit.
+double rounding_of(std::string_view number);
 
 /// Sets a key by its JSON pointer, unless the value is null or a list with a null.
 void put(Json& record, const std::string& pointer, const Json& value);

@@ -1,60 +1,67 @@
 #include "formats/logs/readers.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
-#include <cctype>
+#include <array>
+#include <map>
+#include <regex>
+
+#include "base/strings.hpp"
 
 namespace assay::logs {
+namespace {
 
-void Results::add(const std::string& benchmark, const Json& record, const Json& rate,
-                  const char* unit, const Line& line) {
-  const Json checks = record.value("/validation/checks"_json_pointer, Json::object());
-  const bool has_failed = std::any_of(
-      checks.begin(), checks.end(), [](const Json& check) { return check["status"] == "failed"; });
-  if (!has_failed && !(rate.is_number() && rate > 0)) {
-    add_unfinished(line);
-    return;
+/// Whether a line has the look of a rate or a verdict, wherever that stands in it.
+bool is_like_a_result(const Line& line) {
+  static const std::regex form(
+      R"((^|[^a-z0-9])w[rc][a-z0-9]{0,16}([ \t,|]{1,40}[0-9][^ \t]{0,20}){3})"
+      R"(|\|\|ax-b\|\|.{0,160}(passed|failed)|hpcg {1,9}result {1,9}is|gflops {0,9}= {0,9}[0-9n-])"
+      R"(|(^|[^a-z_])(copy|scale|mul|add|triad|dot)[:, \t]{1,40}[0-9]{1,20}[.,][0-9])"
+      R"(|solution {1,9}validates|failed {1,9}validation|validation {1,9}failed|proc'd:)"
+      R"(|gpu {1,9}[0-9]{1,4}: {1,9}(ok|faulty)|final {1,9}=.{1,20}gflop/s)"
+      R"(|[0-9][.,][0-9]{1,20}e[-+][0-9]{1,3}[ \t]{1,20}(pass|fail)\b)");
+  constexpr std::array signs = {"wr",      "wc",    "||ax-b", "hpcg",  "gflop", "copy",
+                                "scale",   "mul",   "add",    "triad", "dot",   "gpu",
+                                "validat", "proc'", "pass",   "fail"};
+  constexpr std::size_t longest = 400;
+  std::string text = lower_case(line.text.substr(0, longest));
+  std::erase(text, '\0');  // Of a part in UTF-16.
+  const auto has = [&](const char* sign) { return text.find(sign) != text.npos; };
+  return std::ranges::any_of(signs, has) && std::regex_search(text, form);
+}
+
+using Readers = std::array<std::unique_ptr<Reader>, 6>;
+
+}  // namespace
+
+void read_results(std::string_view saved, const Reading& reading) {
+  struct Process {
+    Reading reading;
+    Readers readers;
+  };
+  std::map<std::string, Process> processes;
+  for_each_line(saved, [&](const std::string& origin, const Line& line) {
+    constexpr std::size_t shortest = 4;  // "nx:8"
+    if (line.text.size() < shortest) return;
+    const auto [entry, is_new] = processes.try_emplace(origin);
+    auto& [own, readers] = entry->second;
+    if (is_new) {
+      own = reading;
+      own.take = [&reading, &named = entry->first](Result result) {
+        if (!named.empty()) result.record["run"]["source"]["origin"] = named;
+        reading.take(std::move(result));
+      };
+      readers = {make_hpl_reader(own),     make_hpl_mxp_reader(own), make_hpcg_reader(own),
+                 make_rochpcg_reader(own), make_stream_reader(own),  make_burn_reader(own)};
+    }
+    bool is_read = false;
+    for (const auto& reader : readers) is_read = reader->read(line) || is_read;
+    if (!is_read && is_like_a_result(line)) {
+      reading.warn(line.number, "this looks like a result, but is not read");
+    }
+  });
+  for (const auto& [origin, process] : processes) {
+    for (const auto& reader : process.readers) reader->finish();
   }
-  const std::string status = has_failed ? "failed" : checks.empty() ? "unverified" : "passed";
-  // The same in a copy of the log, and once more has been added to it.
-  const std::string id = fmt::format("{:016x}{}", line.digest, status.front());
-  Json whole = {{"schema_version", schema_version},
-                {"benchmark", benchmark},
-                {"status", status},
-                {"score", {{"value", has_failed ? Json() : rate}, {"unit", unit}}},
-                {"run", {{"id", id}, {"source", {{"line", line.number}}}}},
-                {"implementation", {{"name", "unknown"}}}};
-  whole.update(record, true);
-  records.push_back(std::move(whole));
-}
-
-void put_check(Json& record, const std::string& name, bool has_passed) {
-  Json& status = record["validation"]["checks"][name]["status"];
-  if (status != "failed") status = has_passed ? "passed" : "failed";
-}
-
-Json read_banner(const Line& line, std::string_view kind) {
-  if (!line.has(kind)) return {};
-  const Words words = line.words();
-  const bool is_banner = words.size() >= 2 && words[0].find(kind) != std::string_view::npos &&
-                         words[0].find_first_of("_=:/.") == std::string_view::npos &&
-                         std::isdigit(static_cast<unsigned char>(words[1].front())) != 0 &&
-                         words[1].find('.') != std::string_view::npos;
-  return is_banner ? Json{{"name", words[0]}, {"version", words[1]}} : Json();
-}
-
-Results read_results(std::string_view saved) {
-  Results results;
-  for (const Log& log : split_output(saved)) {
-    for (const auto read : {read_hpl, read_hpl_mxp, read_hpcg, read_stream, read_burn})
-      read(log, results);
-  }
-  std::stable_sort(results.records.begin(), results.records.end(),
-                   [](const Json& a, const Json& b) {
-                     return a["run"]["source"]["line"] < b["run"]["source"]["line"];
-                   });
-  return results;
 }
 
 }  // namespace assay::logs

@@ -1,9 +1,13 @@
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 #include <algorithm>
+#include <cmath>
 #include <map>
 
 #include "base/strings.hpp"
 #include "base/units.hpp"
-#include "formats/logs/readers.hpp"
+#include "formats/logs/reader.hpp"
 
 namespace assay::logs {
 namespace {
@@ -17,6 +21,7 @@ struct Table {
 
   /// Of a header. Not usable if the line is none.
   explicit Table(const Line& line) {
+    if (!line.has("unction") && !line.has("FUNCTION")) return;
     const std::string header = lower_case(trimmed(line.text));
     if (!header.starts_with("function")) return;
     for (const auto& [name, size] : byte_multiples) {
@@ -36,51 +41,81 @@ struct Table {
   bool is_csv() const { return columns == 8; }
 };
 
-class StreamReader {
+class StreamReader final : public Reader {
  public:
-  explicit StreamReader(Results& results) : results_(results) {}
+  using Reader::Reader;
 
-  void read(const Line& line) {
+  bool read(const Line& line) override {
+    const std::uint64_t before = std::exchange(digest_, line.digest);
     // HPCC prints one rank's table while all ranks run.
     if (line.has("STREAM section")) is_in_hpcc_ = line.has("Begin of");
-    if (is_in_hpcc_ || read_row(line)) return;
+    if (is_in_hpcc_) return false;
+    if (read_row(line, before)) return true;
     if (const Table table(line); table.is_usable()) {
-      finish();
+      if (has_rows()) finish();
       table_ = table;
-    } else if (line.has("Solution Validates") && last_ != nullptr) {
-      put_check(record_, "elements", true);
-    } else if (line.has("Failed Validation") || line.has("Validation failed")) {
-      put_check(record_, "elements", false);  // BabelStream says so before its table.
+    } else if (line.has("Solution Validates") || line.has("Failed Validation")) {
+      // McCalpin's verdict follows its table. After a pass, another is of a table that is lost.
+      if (!has_rows() || verdict() == "passed") return false;
+      put_check(record_, "elements", line.has("Solution Validates"));
+      return true;
+    } else if (line.has("Validation failed") || line.has("FAILED validation")) {
+      // BabelStream's comes first, and its table may not come at all. A text table has had its
+      // banner, though, so without a new one this is its own, from standard error.
+      if (has_rows() && table_->is_csv()) finish();
+      put_check(record_, "elements", false);
+      if (!last_) last_ = line;
+      return true;
     } else {
       read_preamble(line);
     }
+    return false;
   }
 
-  void finish() {
-    if (last_ == nullptr) return;
-    Json& kernels = record_["kernels"];
-    const std::string kernel = kernels.contains("triad") ? "triad" : std::prev(kernels.end()).key();
-    const Json rate = kernels[kernel]["gbyte_per_s"];
-    record_["score"]["kernel"] = kernel;
-    results_.add("stream", record_, rate, "GB/s", *last_);
-    record_ = Json::object();
-    table_.reset();
-    last_ = nullptr;
+  void finish() override {
+    if (!last_) return;
+    Finding found{"stream", std::exchange(record_, Json::object()), {}, *last_, doubt_, triad_};
+    Json& record = found.record;
+    if (record.contains("kernels")) {
+      const Json kernels = record["kernels"];
+      const std::string kernel = triad_ ? "triad" : std::prev(kernels.end()).key();
+      record["score"]["kernel"] = kernel;
+      // Without Triad, only a verdict or the list of tests shows that no row is missing.
+      if (triad_ || record.contains("validation") || tests_ == kernels.size()) {
+        found.rate = kernels[kernel]["gbyte_per_s"];
+      }
+    }
+    add(found);
+    const std::uint64_t digest = digest_;
+    *this = StreamReader(reading());
+    digest_ = digest;
   }
 
  private:
-  bool read_row(const Line& line) {
+  bool has_rows() const { return record_.contains("kernels"); }
+  std::string verdict() const {
+    return record_.value("/validation/checks/elements/status"_json_pointer, "");
+  }
+
+  bool read_row(const Line& line, std::uint64_t before) {
     static const std::map<std::string, std::string> kernels = {
         {"copy", "copy"}, {"scale", "scale"}, {"mul", "scale"},
         {"add", "add"},   {"triad", "triad"}, {"dot", "dot"}};
     if (!table_) return false;
-    const Words words = words_of(line.text, " \t:,");
+    const Words words = words_of(line.text, table_->is_csv() ? " \t," : " \t:");
     const auto kernel =
         words.size() == table_->columns ? kernels.find(lower_case(words[0])) : kernels.end();
     const Json rate = amount_at(words, table_->rate, table_->unit_bytes);
     if (kernel == kernels.end() || rate.is_null()) return false;
-    record_["kernels"][kernel->second]["gbyte_per_s"] = rate.get<double>() / 1e9;
-    put(record_, "/kernels/" + kernel->second + "/time_s", amount_at(words, table_->best_time));
+    const std::string& name = kernel->second;
+    if (has_rows() && record_["kernels"].contains(name)) {
+      // Another run's, whose heading is lost.
+      const Table table = *table_;
+      finish();
+      table_ = table;
+    }
+    record_["kernels"][name]["gbyte_per_s"] = rate.get<double>() / 1e9;
+    put(record_, "/kernels/" + name + "/time_s", amount_at(words, table_->best_time));
     if (table_->is_csv()) {
       if (!record_.contains("/implementation/name"_json_pointer))
         record_["implementation"]["name"] = "BabelStream";
@@ -88,8 +123,23 @@ class StreamReader {
       put(record_, "/problem/n", count_at(words, 2));
       put_precision(words[3] == "8", words[3] == "4");
     }
-    last_ = &line;
+    if (!triad_) doubt_ = doubt_about(name, words[table_->best_time]);
+    if (name == "triad")
+      triad_ = extended(before, line.text.substr(0, words.back().data() - line.text.data()));
+    last_ = line;
     return true;
+  }
+
+  /// The size may be a rank's or that of all.
+  std::string doubt_about(const std::string& kernel, std::string_view time_s) const {
+    const std::string precision = record_.value("/problem/precision"_json_pointer, "");
+    const double n = number_at(record_, "/problem/n");
+    if (precision.empty() || std::isnan(n)) return {};
+    const int arrays = kernel == "add" || kernel == "triad" ? 3 : 2;
+    const double gbyte = arrays * (precision == "fp64" ? 8 : 4) * n / 1e9;
+    const Json& rate = record_["kernels"][kernel]["gbyte_per_s"];
+    const double ranks = std::fmax(number_at(record_, "/decomposition/ranks"), 1);
+    return doubt_of(rate, ranks * gbyte, time_s).empty() ? "" : doubt_of(rate, gbyte, time_s);
   }
 
   void put_precision(bool is_double, bool is_single) {
@@ -110,9 +160,25 @@ class StreamReader {
     } else if (const Words revision = line.after("STREAM version $Revision"); !revision.empty()) {
       begin_program({{"name", "STREAM"}, {"version", revision.front()}, {"backend", "cpu"}});
     }
-    if (line.has("Array size")) finish();
-    if (last_ != nullptr) return;
+    const bool names_device = line.has("device") && trimmed(line.text).starts_with("Using");
+    if (has_rows() && (line.has("Array size") || line.has("Number of Threads") || names_device)) {
+      finish();
+    }
+    if (has_rows()) return;
 
+    if (line.has("STREAM tests:")) tests_ = line.after("tests").size();
+    const auto put_rest = [&](const char* pointer, std::string_view label) {
+      const std::size_t start = line.text.find(label);
+      if (start == line.text.npos) return;
+      put(record_, pointer,
+          fmt::format("{}", fmt::join(words_of(line.text.substr(start + label.size())), " ")));
+    };
+    if (trimmed(line.text).starts_with("Implementation:"))
+      put_rest("/implementation/libraries/model", ":");
+    if (names_device) put_rest("/implementation/libraries/device", "device");
+    if (const Json offset = count_at(line.after("Offset =")); !offset.is_null()) {
+      record_["parameters"]["variant"] = "offset " + offset.dump();
+    }
     const Words version = line.after("Version:");
     if (!version.empty() &&
         record_.value("/implementation/name"_json_pointer, "") == "BabelStream") {
@@ -130,8 +196,10 @@ class StreamReader {
     if (line.has("Array size") && !line.has("Array size:"))
       put(record_, "/problem/n", count_at(line.after("=")));
     put(record_, "/problem/n", count_at(line.after("Number of elements")));
-    put(record_, "/decomposition/threads_per_rank",
-        count_at(line.after("Number of Threads counted")));
+    // Those that are counted follow those that were requested.
+    if (line.has("Number of Threads") && line.has("=")) {
+      put(record_, "/decomposition/threads_per_rank", count_at(line.after("=")));
+    }
     put(record_, "/decomposition/ranks", count_at(line.after("Data is distributed across")));
     for (const char* phrase : {"will be executed", "Each test is run", "Running kernels",
                                "Classic kernels", "All kernels"}) {
@@ -139,19 +207,20 @@ class StreamReader {
     }
   }
 
-  Results& results_;
   Json record_ = Json::object();
   std::optional<Table> table_;
-  const Line* last_ = nullptr;  ///< The last row so far.
+  std::optional<Place> last_;           ///< The last row so far, or a failure before any.
+  std::optional<std::uint64_t> triad_;  ///< The digest up to its row's last word, which may be cut.
+  std::uint64_t digest_ = 0;
+  std::string doubt_;
+  std::size_t tests_ = 0;  ///< As announced.
   bool is_in_hpcc_ = false;
 };
 
 }  // namespace
 
-void read_stream(const Log& log, Results& results) {
-  StreamReader reader(results);
-  for (const Line& line : log) reader.read(line);
-  reader.finish();
+std::unique_ptr<Reader> make_stream_reader(const Reading& reading) {
+  return std::make_unique<StreamReader>(reading);
 }
 
 }  // namespace assay::logs

@@ -1,0 +1,61 @@
+#include "formats/logs/hpcg_report.hpp"
+
+#include <array>
+#include <cmath>
+
+namespace assay::logs {
+namespace {
+
+/// A V-cycle's operations over a product's, if a smoothing has so many for each nonzero. Without
+/// the size, each level has an eighth of the one before.
+double cycle_over_product(const Json& global, double before, double after, double coarsest) {
+  std::array<double, 4> nonzeros{};
+  for (int level = 0; level < 4; ++level) {
+    nonzeros[level] = 1;
+    for (const Json& side : global) {
+      nonzeros[level] *=
+          side.is_null() ? std::ldexp(1, -level) : 3 * std::ldexp(side.get<double>(), -level) - 2;
+    }
+  }
+  const double finer = nonzeros[0] + nonzeros[1] + nonzeros[2];
+  return ((before + 2 + after) * finer + coarsest * nonzeros[3]) / (2 * nonzeros[0]);
+}
+
+void scale(Json& record, const char* pointer, double factor) {
+  const double value = number_at(record, pointer) * factor;
+  if (std::isfinite(value)) put(record, pointer, value);
+}
+
+}  // namespace
+
+bool recount_for_jacobi(const HpcgReport& report, Finding& finding) {
+  const std::string steps = "Multigrid Information::Coarse Grids::Number of ";
+  const double before = std::fmax(report.number(steps + "Presmoother Steps"), 1);
+  const double after = std::fmax(report.number(steps + "Postsmoother Steps"), 1);
+  const Json global = report.triple("Global Problem Dimensions::Global n");
+  const double symgs = cycle_over_product(global, 4 * before, 4 * after, 4);
+  const double jacobi = cycle_over_product(global, 2 * before, 2 * after, 2 * before);
+
+  const std::string flops = "Floating Point Operations Summary::";
+  const double mg = report.number(flops + "Raw MG");
+  const double total = report.number(flops + "Total");
+  // A set has one more product than cycles. The two counts are at least 60% apart.
+  const double printed = mg / report.number(flops + "Raw SpMV");
+  if (std::abs(printed / jacobi - 1) < 0.1) return true;
+  if (!(std::abs(printed / symgs - 1) < 0.1 && mg < total)) return false;
+
+  const double share = 1 - mg / total * (1 - jacobi / symgs);
+  Json& record = finding.record;
+  for (const char* pointer : {"/rating/flops", "/rating/raw_gflop_per_s",
+                              "/rating/penalized_gflop_per_s", "/rating/hpcg_2_4_gflop_per_s"}) {
+    scale(record, pointer, share);
+  }
+  for (const char* pointer : {"/kernels/mg/flops", "/kernels/mg/gflop_per_s"}) {
+    scale(record, pointer, jacobi / symgs);
+  }
+  put(record, "/rating/symgs_formula_gflop_per_s", finding.rate);
+  if (finding.rate.is_number()) finding.rate = share * finding.rate.get<double>();
+  return true;
+}
+
+}  // namespace assay::logs

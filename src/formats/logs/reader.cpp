@@ -1,0 +1,83 @@
+#include "formats/logs/reader.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cctype>
+#include <cmath>
+
+namespace assay::logs {
+
+void Reader::add(const Finding& finding) const {
+  const Json checks = finding.record.value("/validation/checks"_json_pointer, Json::object());
+  const bool has_failed = std::any_of(
+      checks.begin(), checks.end(), [](const Json& check) { return check["status"] == "failed"; });
+  if (!has_failed && !(finding.rate.is_number() && finding.rate > 0)) {
+    return add_unfinished(finding.place);
+  }
+  if (!has_failed && !finding.doubt.empty()) {
+    return reading_->warn(
+        finding.place.number,
+        fmt::format("the rate {:g} is left out, as {}", finding.rate.get<double>(), finding.doubt));
+  }
+  const std::string status = has_failed ? "failed" : checks.empty() ? "unverified" : "passed";
+  // The same in a copy of the log, and once more has been added to it.
+  const auto id_of = [](std::uint64_t digest, char status_letter) {
+    return fmt::format("{:016x}{}", digest, status_letter);
+  };
+  const std::uint64_t digest = finding.name.value_or(finding.place.digest);
+  const char* const unit = finding.benchmark == "stream" ? "GB/s" : "GFLOP/s";
+  Result result;
+  result.record = {
+      {"schema_version", schema_version},
+      {"benchmark", finding.benchmark},
+      {"status", status},
+      {"score", {{"value", has_failed ? Json() : finding.rate}, {"unit", unit}}},
+      {"run",
+       {{"id", id_of(digest, status.front())}, {"source", {{"line", finding.place.number}}}}},
+      {"implementation", {{"name", "unknown"}}}};
+  result.record.update(finding.record, true);
+  if (finding.brief_rounding && !has_failed && std::isfinite(*finding.brief_rounding)) {
+    result.record["score"]["rounding"] = *finding.brief_rounding;
+  }
+  result.aliases = {id_of(finding.place.digest, status.front())};
+  if (status == "unverified") {
+    result.aliases.insert(result.aliases.end(), {id_of(digest, 'p'), id_of(digest, 'f')});
+  } else {
+    result.drafts = {id_of(digest, 'u'), id_of(finding.draft.value_or(finding.place.digest), 'u')};
+  }
+  reading_->take(std::move(result));
+}
+
+void Reader::add_unfinished(const Place& place) const {
+  reading_->warn(place.number,
+                 "this result is unfinished or has no readable rate, and is left out");
+}
+
+void put_check(Json& record, const std::string& name, bool has_passed) {
+  Json& status = record["validation"]["checks"][name]["status"];
+  if (status != "failed") status = has_passed ? "passed" : "failed";
+}
+
+Json read_banner(const Line& line, std::string_view kind) {
+  if (!line.has(kind)) return {};
+  const Words words = line.words();
+  const bool is_banner = words.size() >= 2 && words[0].find(kind) != std::string_view::npos &&
+                         words[0].find_first_of("_=:/.") == std::string_view::npos &&
+                         std::isdigit(static_cast<unsigned char>(words[1].front())) != 0 &&
+                         words[1].find('.') != std::string_view::npos;
+  return is_banner ? Json{{"name", words[0]}, {"version", words[1]}} : Json();
+}
+
+std::string doubt_of(const Json& rate, double work, std::string_view time_s, double time_rounding) {
+  // Programs differ in an operation count's lesser terms, and round the rate.
+  constexpr double slack = 0.02;
+  const Json time = amount_at({time_s});
+  if (!rate.is_number() || time.is_null()) return {};
+  const double needed_s = work / rate.get<double>();
+  const double rounding = time_rounding + rounding_of(time_s);
+  if (std::abs(needed_s - time.get<double>()) <= rounding + slack * needed_s) return {};
+  return fmt::format("the log's size and time give {:g}", work / time.get<double>());
+}
+
+}  // namespace assay::logs
