@@ -25,5 +25,5 @@ def main() -> int:
         return error.status if isinstance(error, AssayError) else 3
     for message in results.damage:
         print(f"assay: warning: {message}", file=sys.stderr)
-    print(f"Report: {index}")
+    sys.stdout.buffer.write(b"Report: " + bytes(index) + b"\n")
     return 1 if results.damage else 0

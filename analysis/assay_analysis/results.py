@@ -1,9 +1,12 @@
 """A dataset as the figures and the page see it."""
 
 import json
+import os
+import statistics
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
+from urllib.parse import unquote_to_bytes
 
 from .export import Row, StrPath, export
 
@@ -66,7 +69,17 @@ class Results:
         return by(*(name for name in self._settings if name not in free))
 
     def runs_of(self, configuration: Row) -> list[Row]:
-        return self._runs.get(configuration["configuration"], [])
+        names = configuration["configuration"].split("+")
+        return [run for name in names for run in self._runs.get(name, [])]
+
+    def pooled(self, configurations: Iterable[Row], *free: str) -> list[Row]:
+        """Joins those that differ only in these settings. Their names are joined by "+"."""
+        rows = []
+        for group in grouped(configurations, self.alike_but_for(*free)):
+            row = {k: v for k, v in group[0].items() if all(r.get(k) == v for r in group)}
+            row["configuration"] = "+".join(member["configuration"] for member in group)
+            rows.append({**row, "median": statistics.median(self.trials(row))})
+        return rows
 
     def trials(self, configuration: Row, column: str = "score") -> list[float]:
         runs = self.runs_of(configuration)
@@ -79,4 +92,7 @@ class Results:
 
     @staticmethod
     def record(run: Row) -> Any:
-        return json.loads(Path(run["file"]).read_bytes())
+        name = (
+            os.fsdecode(unquote_to_bytes(run["file_bytes"])) if "file_bytes" in run else run["file"]
+        )
+        return json.loads(Path(name).read_bytes())

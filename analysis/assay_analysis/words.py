@@ -22,6 +22,7 @@ COUNTED = {
     "nodes": "node",
     "ranks": "rank",
     "threads": "thread",
+    "cores": "core",
     "gpus": "GPU",
     "sweeps": "sweep",
     "rounds": "round",
@@ -29,6 +30,7 @@ COUNTED = {
 PATTERNS = {
     "kernels": "{} kernels",
     "matrix": "{} matrix",
+    "shortcuts": "shortcuts: {}",
     "omega": "ω = {}",
     "n": "n = {}",
     "nb": "nb = {}",
@@ -41,6 +43,8 @@ PATTERNS = {
 # Named only where nothing else tells two things apart. The first is the first to go.
 MINOR = (
     "from",
+    "strict",
+    "cores",
     "libraries",
     "compiler",
     "unit",
@@ -58,11 +62,11 @@ MINOR = (
     "experiment",
 )
 # Named even where the program alone tells two things apart.
-ALWAYS_NAMED = ("program", "backend", "precision", "matrix", "strict", "unverified")
+ALWAYS_NAMED = ("program", "backend", "precision", "matrix", "shortcuts", "unverified")
 # What a caption says of the settings that all in a figure share.
 CAPTIONED = (
     *("backend", "kernels", "smoother", "precision", "matrix", "nodes", "ranks", "threads"),
-    *("local", "global", "n", "nb", "unverified"),
+    *("shortcuts", "local", "global", "n", "nb", "unverified"),
 )
 
 

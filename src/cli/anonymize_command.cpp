@@ -22,31 +22,28 @@ struct AnonymizeFlags {
   std::string output;
 };
 
-/// What the first reading keeps of a record, as all of a large dataset would not fit the memory.
-struct Survey {
-  std::size_t hash;
-  std::vector<std::string> hosts;
-};
-
-/// Only in a valid record is it known where private text can be.
-Survey survey(const std::filesystem::path& file) {
+/// Only in a valid record is it known where private text can be. All of a large dataset would not
+/// fit the memory, so its hash stands for it until it is read again.
+Secrets survey(const std::filesystem::path& file, std::size_t& hash) {
   const std::string text = read_file(file);
   if (const auto fault = record_fault(text)) throw InputError(file.string() + ": " + *fault);
-  return {std::hash<std::string>()(text), hosts_in(Json::parse(text))};
+  hash = std::hash<std::string>()(text);
+  return Secrets(Json::parse(text));
 }
 
-Json read_again(const std::filesystem::path& file, const Survey& first) {
+Json read_again(const std::filesystem::path& file, std::size_t hash) {
   const std::string text = read_file(file);
-  if (std::hash<std::string>()(text) == first.hash) return Json::parse(text);
+  if (std::hash<std::string>()(text) == hash) return Json::parse(text);
   throw EnvironmentError(fmt::format("'{}' has changed while it was read", file.string()));
 }
 
 ExitStatus anonymize(const AnonymizeFlags& flags) {
-  const std::vector<std::filesystem::path> files = dataset::record_files(flags.paths);
-  std::vector<Survey> surveys(files.size());
-  for_each_in_parallel(files.size(), [&](std::size_t i) { surveys[i] = survey(files[i]); });
-  Anonymizer anonymizer;
-  for (const Survey& one : surveys) anonymizer.learn(one.hosts);
+  const std::vector<std::filesystem::path> files = dataset::search(flags.paths).files;
+  std::vector<Secrets> secrets(files.size());
+  std::vector<std::size_t> hashes(files.size());
+  for_each_in_parallel(files.size(),
+                       [&](std::size_t i) { secrets[i] = survey(files[i], hashes[i]); });
+  const Anonymizer anonymizer(secrets);
   const std::filesystem::path folder = flags.output;
   require_writable_folder(folder);
   for (const auto& entry : std::filesystem::directory_iterator(folder)) {
@@ -56,7 +53,7 @@ ExitStatus anonymize(const AnonymizeFlags& flags) {
     }
   }
   for_each_in_parallel(files.size(), [&](std::size_t i) {
-    const Json record = anonymizer.anonymized(read_again(files[i], surveys[i]));
+    const Json record = anonymizer.anonymized(read_again(files[i], hashes[i]));
     const auto name = fmt::format("{}_{:04}.json", record["benchmark"].get<std::string>(), i + 1);
     replace_file(folder / name, serialize(record));
   });

@@ -14,6 +14,7 @@
 #include "dataset/compare.hpp"
 #include "dataset/writers.hpp"
 #include "harness/console.hpp"
+#include "study/overview.hpp"
 
 namespace assay::cli {
 namespace {
@@ -76,7 +77,11 @@ bool run_compare(const Flags& flags) {
 
 bool run_check(const Flags& flags) {
   const Json limits = dataset::read_limits(flags.limits);
-  const dataset::Verdicts verdicts = check(dataset::load(flags.paths, flags.ignored), limits);
+  const Dataset data = dataset::load(flags.paths, flags.ignored);
+  dataset::Verdicts verdicts = check(data, limits);
+  for (const std::filesystem::path& folder : data.folders) {
+    std::ranges::copy(study::missing_runs(folder), std::back_inserter(verdicts));
+  }
   std::cout << verdicts_text(verdicts);
   if (flags.junit) {
     std::ofstream file(*flags.junit);

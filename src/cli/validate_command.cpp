@@ -27,7 +27,7 @@ std::optional<std::string> file_fault(const fs::path& file) {
 }
 
 ExitStatus validate(const std::vector<std::string>& paths) {
-  const std::vector<fs::path> files = dataset::record_files(paths);
+  const std::vector<fs::path> files = dataset::search(paths).files;
   Console console(stdout);
   int invalid = 0;
   std::vector<std::optional<std::string>> faults(files.size());

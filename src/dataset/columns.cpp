@@ -66,6 +66,16 @@ Json names(Node node) { return joined(distinct(list(node), "name")); }
 Json cpu_models(Node node) { return joined(distinct(list(node), "cpu_model")); }
 Json uuids(Node node) { return joined(distinct(list(node), "uuid")); }
 
+/// The least that any host has.
+Json host_cores(Node node) {
+  Json least;
+  for (const Node host : list(node)) {
+    if (host["cores"].is_null()) continue;
+    least = least.is_null() ? number(host["cores"]) : std::min(least, number(host["cores"]));
+  }
+  return least;
+}
+
 Json versions(Node node) {
   std::set<std::string> texts;
   for (const auto& [name, version] : node.members()) texts.insert(name + " " + version.text());
@@ -102,6 +112,7 @@ constexpr Column common_settings[] = {
     {"compiler", "implementation/compiler", text},
     {"libraries", "implementation/libraries", versions},
     {"unit", "score/unit", text},
+    {"cores", "machine/hosts", host_cores},
 };
 
 constexpr Column common_results[] = {
@@ -212,6 +223,11 @@ Fields results_of(Node record) { return read_columns(record, all_results()); }
 
 Names setting_columns() { return names_of(all_settings()); }
 Names result_columns() { return names_of(all_results()); }
+
+const Names& later_columns() {
+  static const Names later = {"cores", "shortcuts"};
+  return later;
+}
 
 const Names& label_columns() {
   static const Names labels = {"study", "experiment", "design"};

@@ -13,6 +13,8 @@ Fields results_of(Node record);
 Names setting_columns();
 Names result_columns();
 
+/// The settings that the first release did not have.
+const Names& later_columns();
 /// The settings that say whose runs they are, and nothing about the work.
 const Names& label_columns();
 constexpr std::string_view tag_prefix = "tag_";

@@ -81,9 +81,17 @@ std::vector<Configuration> configurations_of(const Dataset& dataset) {
   }
   add_unfinished(unfinished, groups);
 
+  // A configuration keeps the name that the first release gave it, unless that is now several.
+  std::map<std::string, int> bearers;
+  const auto first_id = [](const Fields& settings) {
+    return id_of(without(settings, later_columns()));
+  };
+  for (const auto& [settings, runs] : groups) ++bearers[first_id(settings)];
+
   std::vector<Configuration> all;
   for (const auto& [settings, runs] : groups) {
-    Configuration& configuration = all.emplace_back(Configuration{id_of(settings), settings, runs});
+    const std::string id = bearers[first_id(settings)] == 1 ? first_id(settings) : id_of(settings);
+    Configuration& configuration = all.emplace_back(Configuration{id, settings, runs});
     for (const RecordedRun* run : runs) {
       if (run->counts()) configuration.scores.push_back((*run)["score"]);
     }

@@ -7,7 +7,8 @@ namespace assay::dataset {
 
 /// Runs that are alike. It points into its dataset.
 struct Configuration {
-  /// Made from the settings alone, so it is the same in any dataset.
+  /// Made from the settings. It is the same in any dataset, unless another differs from it only in
+  /// later_columns().
   std::string id;
   Fields settings;
   std::vector<const RecordedRun*> runs;

@@ -14,20 +14,32 @@
 namespace assay::dataset {
 namespace {
 
+std::string percent_encoded(const std::string& bytes) {
+  std::string text;
+  for (const unsigned char byte : bytes) {
+    text += byte == '%' || byte >= 0x80 ? fmt::format("%{:02X}", byte) : fmt::format("{:c}", byte);
+  }
+  return text;
+}
+
 void read_runs(const std::vector<std::string>& paths, Dataset& dataset) {
   std::unordered_map<std::string, std::size_t> run_of_id;
-  for (const std::filesystem::path& path : record_files(paths)) {
+  const Found found = search(paths);
+  dataset.folders = found.folders;
+  for (const std::filesystem::path& path : found.files) {
     const std::string file = valid_text(path.string());
     try {
       RecordedRun run = read_run(Document(read_file(path)).root());
       const auto [entry, is_new] = run_of_id.try_emplace(run["id"], dataset.runs.size());
       if (is_new) {
         run.results["file"] = file;
+        if (file != path.string()) run.results["file_bytes"] = percent_encoded(path);
         dataset.runs.push_back(std::move(run));
         continue;
       }
       const RecordedRun& first = dataset.runs[entry->second];
-      if (run.settings != first.settings || run.results != without(first.results, {"file"})) {
+      if (run.settings != first.settings ||
+          run.results != without(first.results, {"file", "file_bytes"})) {
         throw InputError(
             fmt::format("it differs from '{}', but has its run id", exact_text(first["file"])));
       }
@@ -49,6 +61,10 @@ Dataset load(const std::vector<std::string>& paths, const Names& ignored) {
     }
   }
   read_runs(paths, dataset);
+  const auto needs_bytes = [](const RecordedRun& run) {
+    return run.results.contains("file_bytes");
+  };
+  if (std::ranges::any_of(dataset.runs, needs_bytes)) dataset.results.emplace_back("file_bytes");
 
   std::set<std::string> added;
   for (const RecordedRun& run : dataset.runs) {

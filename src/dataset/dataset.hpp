@@ -1,5 +1,7 @@
 #pragma once
 
+#include <filesystem>
+
 #include "dataset/recorded_run.hpp"
 
 namespace assay::dataset {
@@ -16,6 +18,7 @@ struct Dataset {
   Names settings;
   Names results;
   std::vector<Damage> damaged;
+  std::vector<std::filesystem::path> folders;
 };
 
 /// Reads all records in or below the paths. The `ignored` settings become results, so that runs

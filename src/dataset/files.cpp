@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
+#include <set>
 
 #include "base/errors.hpp"
 
@@ -11,39 +11,41 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// A folder that cannot be listed counts as a file, so that its reader names it and goes on.
-void search(const fs::path& folder, std::vector<fs::path>& files) {
+/// `seen` keeps a link from leading to a folder again.
+void search_folder(const fs::path& folder, std::set<fs::path>& seen, Found& found) {
   std::error_code error;
-  const fs::directory_iterator entries(folder, error);
-  if (error) files.push_back(folder);
+  const fs::directory_iterator listing(folder, error);
+  if (error) return found.files.push_back(folder);
+  if (!seen.insert(fs::canonical(folder)).second) return;
+  found.folders.push_back(folder);
+  const std::set<fs::directory_entry> entries(fs::begin(listing), fs::end(listing));
   for (const fs::directory_entry& entry : entries) {
     if (entry.path().filename().string().starts_with('.')) continue;
-    if (!entry.is_symlink() && entry.is_directory()) {
-      search(entry.path(), files);
-    } else if (entry.path().extension() == ".json") {
-      files.push_back(entry.path());
+    if (entry.is_directory(error)) {
+      search_folder(entry.path(), seen, found);
+    } else if (entry.path().extension() == ".json" || !entry.exists(error)) {
+      found.files.push_back(entry.path());
     }
   }
 }
 
 }  // namespace
 
-std::vector<fs::path> record_files(const std::vector<std::string>& paths) {
-  std::vector<fs::path> files;
+Found search(const std::vector<std::string>& paths) {
+  Found found;
   for (const std::string& path : paths) {
     if (!fs::exists(path)) throw InputError(fmt::format("'{}' does not exist", path));
-    const std::ptrdiff_t before = std::ssize(files);
+    const std::size_t before = found.files.size();
+    std::set<fs::path> seen;
     if (fs::is_directory(path)) {
-      search(path, files);
+      search_folder(path, seen, found);
     } else {
-      files.emplace_back(path);
+      found.files.emplace_back(path);
     }
-    if (std::ssize(files) == before) {
+    if (found.files.size() == before)
       throw InputError(fmt::format("'{}' holds no .json file", path));
-    }
-    std::sort(files.begin() + before, files.end());
   }
-  return files;
+  return found;
 }
 
 }  // namespace assay::dataset

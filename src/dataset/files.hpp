@@ -6,8 +6,15 @@
 
 namespace assay::dataset {
 
-/// The files among the paths, and the *.json files below the folders, but for what is hidden or in
-/// a hidden folder. Throws InputError for a path that gives none.
-std::vector<std::filesystem::path> record_files(const std::vector<std::string>& paths);
+struct Found {
+  /// The named files, and every *.json below the named folders, sorted within each path. A folder
+  /// that cannot be listed and a link that leads nowhere are here too, for their reader to name.
+  std::vector<std::filesystem::path> files;
+  std::vector<std::filesystem::path> folders;
+};
+
+/// Follows links, and leaves out what is hidden. Throws InputError for a path that is absent, or
+/// holds no file.
+Found search(const std::vector<std::string>& paths);
 
 }  // namespace assay::dataset

@@ -15,10 +15,11 @@ namespace {
 /// Each part's rates.
 using Peers = std::map<std::string, std::vector<double>>;
 
-/// Nodes under test are often run and tagged one by one, and one with other software is a suspect.
+/// Nodes under test are often run and tagged one by one, and one with other software or cores is a
+/// suspect.
 Fields work_of(const RecordedRun& run, const PartRate& part) {
   Fields work = without(without(run.settings, label_columns()),
-                        {"version", "commit", "compiler", "libraries"});
+                        {"version", "commit", "compiler", "libraries", "cores"});
   std::erase_if(work, [](const auto& field) { return field.first.starts_with(tag_prefix); });
   if (!part.model.empty()) {
     // A burn's devices work alone.

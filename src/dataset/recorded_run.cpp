@@ -1,8 +1,10 @@
 #include "dataset/recorded_run.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
+#include <set>
 
 #include "base/errors.hpp"
 #include "harness/benchmark.hpp"
@@ -36,16 +38,56 @@ void require_sense(Node record, const RecordedRun& run) {
   }
 }
 
+/// A log names no host, and so stands for its own.
+std::string source_of(Node record) {
+  const std::string file = record["run/source/file"].text();
+  const std::string origin = record["run/source/origin"].text();
+  return origin.empty() ? file : fmt::format("{} in {}", origin, file);
+}
+
+/// Whether the command left a setting to Assay. A drop-in program or a file may have given it.
+bool was_chosen(Node record, const std::string& flag) {
+  const std::vector<Node> command = record["run/command"].items();
+  return !flag.empty() && !command.empty() && std::ranges::none_of(command, [&](Node word) {
+    const std::string name = word.text().substr(0, word.text().find('='));
+    return name == "--" + flag || name == "--dat" || name == "drop-in";
+  });
+}
+
+/// The first release counted the hosts and GPUs of ranks that a grid left spare.
+void leave_out_spare_ranks(Node record, RecordedRun& run) {
+  const std::vector<Node> ranks = record["machine/ranks"].items();
+  const double working = number_of(run.settings, "ranks");
+  if (!(static_cast<double>(ranks.size()) > working)) return;
+  std::set<std::string> hosts;
+  std::set<std::string> gpus;
+  for (const Node rank : ranks) {
+    if (!(rank["rank"].value() < working)) continue;
+    hosts.insert(rank["host"].text());
+    if (!rank["gpu"].is_null()) gpus.insert(rank["gpu"].text());
+  }
+  run.hosts.assign(hosts.begin(), hosts.end());
+  put(run.settings, "nodes", hosts.size());
+  put(run.settings, "gpus", gpus.size());
+  put(run.results, "hosts", fmt::format("{}", fmt::join(hosts, "; ")));
+  if (!gpus.empty()) put(run.results, "gpu_uuids", fmt::format("{}", fmt::join(gpus, "; ")));
+}
+
 /// A burn has a rate for each device, and STREAM one for each rank. Other scores are of the whole.
 std::vector<PartRate> part_rates(Node record, const RecordedRun& run) {
   std::vector<PartRate> parts;
   const auto add = [&](const std::string& host, const std::string& gpu, const std::string& model,
                        const Json& rate) {
-    if (host.empty() || !rate.is_number()) return;
-    parts.push_back({gpu.empty() ? host : host + " " + gpu, model, rate});
+    const std::string place = !host.empty() ? host : source_of(record);
+    if (place.empty() || !rate.is_number()) return;
+    parts.push_back({gpu.empty() ? place : place + " " + gpu, model, rate});
   };
   for (const Node device : record["devices"].items()) {
-    add(device["host"].text(), device["uuid"].text(), device["name"].text(),
+    // A log may give only a GPU's number.
+    const bool is_nameless = device["host"].is_null() && device["uuid"].is_null();
+    add(device["host"].text(),
+        is_nameless ? "GPU " + device["index"].text() : device["uuid"].text(),
+        device["name"].is_null() ? "unknown" : device["name"].text(),
         device["gflop_per_s"].value());
   }
   std::map<std::string, std::string> gpu_of_rank;
@@ -85,6 +127,10 @@ RecordedRun read_run(Node record) {
   // Libraries enter the record as they are loaded.
   if (!run.has_finished()) run.settings.erase("libraries");
   for (const Node host : record["machine/hosts"].items()) run.hosts.push_back(host["name"].text());
+  leave_out_spare_ranks(record, run);
+  const DatasetRules& rules = benchmark_named(run["benchmark"]).dataset;
+  if (rules.amend != nullptr) rules.amend(run.settings, run.results);
+  run.is_tuned_by_assay = was_chosen(record, rules.tuning_column);
   if (run.has_passed()) run.parts = part_rates(record, run);
   return run;
 }

@@ -19,6 +19,8 @@ struct RecordedRun {
   Fields results;
   Names hosts;
   std::vector<PartRate> parts;
+  /// Whether its benchmark's tuning_column has its default.
+  bool is_tuned_by_assay = false;
 
   /// A setting or a result.
   const Json& operator[](std::string_view column) const;

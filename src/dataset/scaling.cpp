@@ -18,6 +18,8 @@ double setting(const Configuration& c, std::string_view name) {
 double ranks(const Configuration& c) { return setting(c, "ranks"); }
 double nodes(const Configuration& c) { return std::fmax(setting(c, "nodes"), 1); }
 double threads(const Configuration& c) { return std::fmax(setting(c, "threads"), 1); }
+/// Those that a job may use follow its ranks under a scheduler.
+double cores(const Configuration& c) { return std::fmax(setting(c, "cores"), 0); }
 double ranks_per_node(const Configuration& c) { return ranks(c) / nodes(c); }
 double resources(const Configuration& c) { return c.resources(); }
 
@@ -88,6 +90,32 @@ std::vector<Points> parts_by(const Points& points, Measure measure) {
   return parts;
 }
 
+/// A block size may follow the scale, by Assay's choice or in a study's design. Otherwise each
+/// given value has its series.
+std::vector<Points> by_tuning(const Points& points) {
+  const Measure tuning = [](const Configuration& c) {
+    return std::fmax(setting(c, benchmark_of(c).dataset.tuning_column), 0);
+  };
+  const auto is_chosen = [](const Configuration* c) {
+    return std::ranges::any_of(c->runs, &RecordedRun::is_tuned_by_assay);
+  };
+  std::map<std::tuple<double, double, double>, Points> by_scale;
+  for (const Configuration* c : points) by_scale[{ranks(*c), nodes(*c), threads(*c)}].push_back(c);
+  const auto differs = [&](const auto& scale) { return varies(scale.second, tuning); };
+  if (points.front()->settings.contains("design") && std::ranges::none_of(by_scale, differs))
+    return {points};
+  Points chosen;
+  std::ranges::copy_if(points, std::back_inserter(chosen), is_chosen);
+  if (chosen.empty() || !varies(chosen, tuning)) return parts_by(points, tuning);
+  Points given;
+  std::ranges::copy_if(points, std::back_inserter(given), [](const Configuration* c) {
+    return !std::ranges::all_of(c->runs, &RecordedRun::is_tuned_by_assay);
+  });
+  std::vector<Points> parts = parts_by(given, tuning);
+  parts.push_back(chosen);
+  return parts;
+}
+
 /// The parts by a measure if the ranks grow in each of them, or else the whole.
 std::vector<Points> divided(const Points& points, Measure measure) {
   const std::vector<Points> parts = parts_by(points, measure);
@@ -116,6 +144,15 @@ void add_series(const Scaling& scaling, Points points, std::vector<Series>& all)
   if (baseline != points.end()) all.push_back({scaling.name, points, *baseline});
 }
 
+void add_all_series(const Scaling& scaling, const Points& alike, std::vector<Series>& all) {
+  for (const Points& of_tuning : by_tuning(alike)) {
+    for (const Points& of_threads : by_threads(of_tuning, scaling)) {
+      for (const Points& points : divided(of_threads, ranks_per_node))
+        add_series(scaling, points, all);
+    }
+  }
+}
+
 }  // namespace
 
 double Series::speedup(const Configuration& point) const {
@@ -127,8 +164,10 @@ double Series::ideal_speedup(const Configuration& point) const {
 }
 
 std::vector<Series> series_of(const std::vector<Configuration>& configurations) {
-  Names scale = {"nodes", "ranks", "threads", "gpus", "grid", "local", "global"};
-  for (const Benchmark* benchmark : benchmarks()) scale.push_back(benchmark->dataset.size_column);
+  Names scale = {"nodes", "ranks", "threads", "gpus", "grid", "local", "global", "cores"};
+  for (const Benchmark* benchmark : benchmarks()) {
+    scale.insert(scale.end(), {benchmark->dataset.size_column, benchmark->dataset.tuning_column});
+  }
   std::vector<Series> all;
   for (const Scaling& scaling : scalings) {
     std::map<Fields, Points> families;
@@ -141,11 +180,8 @@ std::vector<Series> series_of(const std::vector<Configuration>& configurations) 
     }
     for (const auto& [key, family] : families) {
       for (const Points& of_share : by_share(family, scaling)) {
-        for (const Points& of_threads : by_threads(of_share, scaling)) {
-          for (const Points& points : divided(of_threads, ranks_per_node)) {
-            add_series(scaling, points, all);
-          }
-        }
+        for (const Points& of_cores : divided(of_share, cores))
+          add_all_series(scaling, of_cores, all);
       }
     }
   }

@@ -9,7 +9,7 @@ namespace assay::dataset {
 struct Verdict {
   enum class Status { passed, failed, skipped };
 
-  /// "runs", "outliers", or a limit's name.
+  /// "runs", "study", "outliers", or a limit's name.
   std::string rule;
   /// A file, a host or a GPU.
   std::string subject;

@@ -45,22 +45,43 @@ void preview(const Job& job, const std::vector<PlannedRun>& plans, const Placeme
   if (job.options.json && job.world.is_root()) std::cout << serialize(all);
 }
 
+/// A plan may leave the last ranks spare, and they are then no part of its machine.
+bool takes_part(const PlannedRun& plan, const Communicator& world) {
+  return world.rank() < plan.json["decomposition"]["ranks"];
+}
+
+void leave_out_spare_nodes(PlannedRun& plan, const Job& job, const Placement& placement) {
+  if (plan.json["decomposition"]["ranks"] >= job.world.size()) return;
+  const bool counts = placement.is_first_on_node && takes_part(plan, job.world);
+  plan.json["decomposition"]["nodes"] = static_cast<int>(job.world.sum(counts ? 1 : 0));
+}
+
+/// Collective: if a record cannot be saved, its study must not count that against the run.
+void save(const Job& job, const std::function<void()>& write) {
+  job.world.agree([&] {
+    try {
+      if (job.world.is_root()) write();
+    } catch (const EnvironmentError& error) {
+      hand_over_failed_save(job.options.handover, error.what());
+      throw;
+    }
+  });
+}
+
 /// Tests the output folder and opens the record. From then on, any end of the run leaves one.
 void begin_run(const Benchmark& benchmark, const Job& job, const PlannedRun& plan,
                const Placement& placement) {
   const Communicator& world = job.world;
   const RunOptions& options = job.options;
-  world.agree([&] {
-    if (world.is_root()) require_writable_folder(options.output);
-  });
+  save(job, [&] { require_writable_folder(options.output); });
   Json record = open_record(world, benchmark.name, options, placement);
   record["run"]["warnings"] = warnings_of(plan, placement);
   for (const std::string& notice : options.notices) record["run"]["warnings"].push_back(notice);
-  record["machine"] = describe_machine(world, placement);
+  record["machine"] = describe_machine(world, placement, takes_part(plan, world));
   record.update(plan.json, true);
   job.recorder.begin(record, plan.label);
-  world.agree([&] {
-    if (!world.is_root() || options.handover.empty()) return;
+  save(job, [&] {
+    if (options.handover.empty()) return;
     write_new_file(options.handover + handover::begun, serialize(record));
   });
   show(plan, placement, job.console);
@@ -68,8 +89,7 @@ void begin_run(const Benchmark& benchmark, const Job& job, const PlannedRun& pla
 
 /// Writes the record and shows it. Returns the exit status that it deserves.
 ExitStatus finish_run(const Benchmark& benchmark, Driver& driver, const Job& job) {
-  job.world.agree([&] {
-    if (!job.world.is_root()) return;
+  save(job, [&] {
     job.console.say("\n" + benchmark.summary(job.recorder.record()));
     job.console.say("Record: " + job.recorder.finish().string());
     job.recorder.print();
@@ -85,7 +105,8 @@ ExitStatus live(const Benchmark& benchmark, Driver& driver, const Job& job) {
   const Library library = driver.read(job);
   const Placement placement =
       place(job.world, job.options, {benchmark.gpu_use, library, benchmark.mixes_backends});
-  const std::vector<PlannedRun> plans = driver.plan(job, placement);
+  std::vector<PlannedRun> plans = driver.plan(job, placement);
+  for (PlannedRun& plan : plans) leave_out_spare_nodes(plan, job, placement);
   if (job.options.dry_run) {
     preview(job, plans, placement);
     return ExitStatus::passed;

@@ -149,20 +149,20 @@ Json open_record(const Communicator& world, const std::string& benchmark, const 
           {"implementation", implementation}};
 }
 
-Json describe_machine(const Communicator& world, const Placement& placement) {
+Json describe_machine(const Communicator& world, const Placement& placement, bool takes_part) {
   const Topology& topology = placement.topology;
   Listing hosts;
   Listing gpus;
   Listing ranks;
-  if (placement.is_first_on_node) {
+  if (takes_part && placement.is_first_on_node) {
     const Json host = describe_host(topology, placement.limits);
     hosts.add(host, serialize({host["cpu_model"], host["cores"], host["os"]}));
   }
   for (const GpuInfo& gpu : placement.gpus) {
-    if (placement.is_first_on_gpu)
+    if (takes_part && placement.is_first_on_gpu)
       gpus.add(describe_gpu(gpu, topology.host), gpu.name + gpu.driver);
   }
-  ranks.add(describe_rank(placement, world.rank()));
+  if (takes_part) ranks.add(describe_rank(placement, world.rank()));
   gpus = gpus.gathered(world);
   const Json machine = {{"hosts", hosts.gathered(world).items()},
                         {"gpu_count", gpus.count()},

@@ -26,7 +26,7 @@ Json open_record(const Communicator& world, const std::string& benchmark, const 
                  const Placement& placement);
 
 /// Collective: the record's `machine`, on every rank, as any may have to write the record.
-Json describe_machine(const Communicator& world, const Placement& placement);
+Json describe_machine(const Communicator& world, const Placement& placement, bool takes_part);
 
 /// run.tags, from each KEY=VALUE.
 Json tags_json(const std::vector<std::string>& given);

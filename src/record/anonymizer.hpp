@@ -1,29 +1,42 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
+#include <vector>
 
 #include "record/record.hpp"
 
 namespace assay {
 
-/// Every host name in a valid record, in its order.
-std::vector<std::string> hosts_in(Json record);
+/// What an Anonymizer must know of a valid record before it changes any.
+struct Secrets {
+  explicit Secrets(Json record);
+  Secrets() = default;
 
-/// Takes host names, paths and logs out of records. A host has the same alias in all of them.
+  std::vector<std::string> hosts;
+  std::vector<std::string> accounts;
+  /// The texts that tell runs apart, each with its kind.
+  std::vector<std::pair<std::string, std::string>> labels;
+};
+
+/// Takes host names, domains, accounts, paths and logs out of records. A name has the same alias in
+/// all of them, and labels that differ still do.
 class Anonymizer {
  public:
-  /// Gives an alias to each host. Free text may name another record's hosts, so those of all
-  /// records come here first.
-  void learn(const std::vector<std::string>& hosts);
-  /// For a record that is valid against the schema, which it stays.
+  /// Of all records, as one's free text may name another's hosts.
+  explicit Anonymizer(const std::vector<Secrets>& all);
+  /// For one of those records, which stays valid.
   Json anonymized(Json record) const;
 
  private:
-  std::string without_hosts(const std::string& text) const;
+  void learn_host(const std::string& name);
+  std::string without_names(const std::string& text) const;
   std::string cleaned(const std::string& text) const;
 
+  /// By names in lower case.
   std::map<std::string, std::string> aliases_;
+  std::map<std::pair<std::string, std::string>, std::string> labels_;
   int hosts_ = 0;
 };
 

@@ -1,5 +1,6 @@
 #include "record/handover.hpp"
 
+#include <fstream>
 #include <iostream>
 
 #include "base/errors.hpp"
@@ -20,6 +21,11 @@ void hand_over_fault(const std::string& path, const std::string& message) {
   } catch (const EnvironmentError&) {
     return;
   }
+}
+
+void hand_over_failed_save(const std::string& path, const std::string& message) {
+  // A full disk may still take an empty file.
+  if (!path.empty()) std::ofstream(path + handover::unsaved) << message;
 }
 
 std::optional<std::string> fault_handed_over(const std::string& text) {

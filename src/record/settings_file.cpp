@@ -8,12 +8,13 @@
 #include <utility>
 
 #include "base/files.hpp"
+#include "base/strings.hpp"
 #include "record/validator.hpp"
 
 namespace assay {
 namespace {
 
-/// Text that is pasted from a web page has no-break spaces. Those in strings stay. A lone CR ends a
+/// Text that is pasted from a web page has other spaces. Those in strings stay. A lone CR ends a
 /// line.
 std::string with_plain_spaces(std::string text) {
   std::string_view closer;  // What ends the string or the comment that is open.
@@ -21,7 +22,7 @@ std::string with_plain_spaces(std::string text) {
     if (text[i] == '\r' && text[i + 1] != '\n') text[i] = '\n';
     const std::string_view rest = std::string_view(text).substr(i);
     if (closer.empty()) {
-      if (rest.starts_with("\u00A0")) text.replace(i, 2, "  ");
+      std::fill_n(text.begin() + static_cast<std::ptrdiff_t>(i), odd_space_bytes(rest), ' ');
       closer = rest.starts_with('"')    ? "\""
                : rest.starts_with("//") ? "\n"
                : rest.starts_with("/*") ? "*/"
@@ -37,41 +38,70 @@ std::string with_plain_spaces(std::string text) {
 
 }  // namespace
 
-/// Follows the library's parser through the text, since its values do not know their lines.
-class SettingsFile::Parser {
+/// Builds the values from the events of the library's parser, whose own do not know their lines,
+/// and take a time that grows as the square of their number.
+class SettingsFile::Parser final : public Json::json_sax_t {
  public:
-  Parser(const std::string& text, Outline& outline)
-      : text_(with_plain_spaces(text)), input_(text_), next_(&outline) {}
+  Parser(const std::string& text, Json& json, Outline& outline)
+      : text_(with_plain_spaces(text)), input_(text_), next_{&json, &outline} {}
 
   /// Throws InputError.
-  Json parse(const std::string& file_name) {
-    const auto watch = [this](int depth, Event event, Json& parsed) {
-      require_shallow(depth);
-      follow(event, parsed);
-      check_value(parsed);
-      return true;
-    };
-    std::string cause;
-    bool has_column = false;
+  void parse(const std::string& file_name) {
     try {
-      return Json::parse(input_, watch, true, /*ignore_comments=*/true);
-    } catch (const Json::parse_error& error) {
-      // The library's own position puts a string that is left open on the line after it.
-      const std::string message = error.what();
-      cause = "not JSON" + message.substr(message.find(": "));
-      has_column = true;
-    } catch (const Json::exception& error) {
-      cause = syntax_fault(error);
+      Json::sax_parse(input_, this, Json::input_format_t::json, true, /*ignore_comments=*/true);
     } catch (const InputError& error) {
-      cause = error.what();
+      catch_up();
+      const std::string column = is_syntax_fault_ ? fmt::format(", column {}", column_) : "";
+      throw InputError(fmt::format("{}, line {}{}: {}", file_name, line_, column, error.what()));
     }
+  }
+
+  bool null() override { return add(nullptr); }
+  bool boolean(bool value) override { return add(value); }
+  bool number_integer(std::int64_t value) override { return add(value); }
+  bool number_unsigned(std::uint64_t value) override { return add(value); }
+  bool number_float(double value, const std::string& /*text*/) override {
+    return is_whole(value) ? add(static_cast<std::int64_t>(value)) : add(value);
+  }
+  bool string(std::string& text) override { return add(checked(text)); }
+  bool binary(binary_t& /*bytes*/) override { return false; }
+  bool start_object(std::size_t /*size*/) override { return add(Json::object()); }
+  bool start_array(std::size_t /*size*/) override { return add(Json::array()); }
+  bool end_object() override { return close(); }
+  bool end_array() override { return close(); }
+
+  bool key(std::string& name) override {
+    // An object finds a key by going through all.
+    constexpr std::size_t most_keys = 10'000;
     catch_up();
-    const std::string column = has_column ? fmt::format(", column {}", column_) : "";
-    throw InputError(fmt::format("{}, line {}{}: {}", file_name, line_, column, cause));
+    const auto [entry, is_new] = open_.back().outline->inside.try_emplace(checked(name));
+    if (!is_new) {
+      throw InputError(fmt::format("the key {} is given twice in one object, first on line {}",
+                                   Json(name).dump(), entry->second->line));
+    }
+    auto& members = open_.back().value->get_ref<Json::object_t&>();
+    if (members.size() == most_keys) {
+      throw InputError(fmt::format("an object has more than {} keys", most_keys));
+    }
+    entry->second = std::make_unique<Outline>(Outline{line_, {}});
+    next_ = {&members.emplace_back(name, nullptr).second, entry->second.get()};
+    return true;
+  }
+
+  bool parse_error(std::size_t /*position*/, const std::string& /*token*/,
+                   const Json::exception& error) override {
+    // The library's own position puts a string that is left open on the line after it.
+    const std::string message = error.what();
+    is_syntax_fault_ = dynamic_cast<const Json::parse_error*>(&error) != nullptr;
+    throw InputError(is_syntax_fault_ ? "not JSON" + message.substr(message.find(": "))
+                                      : syntax_fault(error));
   }
 
  private:
-  using Event = Json::parse_event_t;
+  struct Slot {
+    Json* value;
+    Outline* outline;
+  };
 
   /// Moves the line and the column to the last character that the parser has read. That is the end
   /// of a token, or the character after a number.
@@ -84,32 +114,29 @@ class SettingsFile::Parser {
     }
   }
 
-  /// The parser itself would keep only the last value of a key that is given twice.
-  void follow(Event event, const Json& parsed) {
+  bool add(Json value) {
     catch_up();
-    if (event == Event::object_end || event == Event::array_end) return open_.pop_back();
-    if (event == Event::key) {
-      if (const Outline* first = open_.back()->find(parsed)) {
-        throw InputError(fmt::format("the key {} is given twice in one object, first on line {}",
-                                     parsed.dump(), first->line));
-      }
-      next_ = &open_.back()->inside.emplace_back(Outline{parsed, line_, {}});
-      return;
+    require_shallow(static_cast<int>(open_.size()));
+    if (open_.empty()) {
+      next_.outline->line = line_;
+    } else if (const auto [array, outline] = open_.back(); array->is_array()) {
+      auto& element = outline->inside[std::to_string(array->size())];
+      element = std::make_unique<Outline>(Outline{line_, {}});
+      next_ = {&array->emplace_back(), element.get()};
     }
-    Outline* value = std::exchange(next_, nullptr);
-    if (value == nullptr) {
-      std::vector<Outline>& elements = open_.back()->inside;
-      value = &elements.emplace_back(Outline{std::to_string(elements.size()), line_, {}});
-    }
-    if (open_.empty()) value->line = line_;
-    if (event != Event::value) open_.push_back(value);
+    *next_.value = std::move(value);
+    if (next_.value->is_structured()) open_.push_back(next_);
+    return true;
   }
 
-  static void check_value(Json& parsed) {
-    if (parsed.is_string() && parsed.get<std::string>().find('\0') != std::string::npos) {
-      throw InputError(fmt::format("the text {} has a NUL character", parsed.dump()));
-    }
-    if (parsed.is_number_float() && is_whole(parsed)) parsed = parsed.get<std::int64_t>();
+  bool close() {
+    open_.pop_back();
+    return true;
+  }
+
+  static const std::string& checked(const std::string& text) {
+    if (text.find('\0') == std::string::npos) return text;
+    throw InputError(fmt::format("the text {} has a NUL character", Json(text).dump()));
   }
 
   std::string text_;
@@ -117,18 +144,14 @@ class SettingsFile::Parser {
   std::streamoff counted_ = 0;
   int line_ = 1;
   int column_ = 1;
-  std::vector<Outline*> open_;  ///< The objects and arrays around the parser, outermost first.
-  Outline* next_;               ///< That of the value to come, unless it is an array's element.
+  bool is_syntax_fault_ = false;
+  std::vector<Slot> open_;  ///< The objects and arrays around the parser, outermost first.
+  Slot next_;               ///< Of the value to come, unless it is an array's element.
 };
-
-const SettingsFile::Outline* SettingsFile::Outline::find(const std::string& wanted) const {
-  const auto found = std::ranges::find(inside, wanted, &Outline::key);
-  return found == inside.end() ? nullptr : &*found;
-}
 
 SettingsFile::SettingsFile(std::filesystem::path file, const char* schema_text)
     : file_(std::move(file)) {
-  json_ = Parser(read_file(file_, most_settings_bytes), outline_).parse(file_.string());
+  Parser(read_file(file_, most_settings_bytes), json_, outline_).parse(file_.string());
   if (const auto fault = Validator(schema_text).fault(json_.dump())) {
     throw InputError(where(Json::json_pointer(fault->place)) + ": " + fault->message);
   }
@@ -138,8 +161,8 @@ std::string SettingsFile::where(const Json::json_pointer& place) const {
   std::vector<std::string> keys;
   for (Json::json_pointer rest = place; !rest.empty(); rest.pop_back()) keys.push_back(rest.back());
   const Outline* nearest = &outline_;
-  for (; !keys.empty() && nearest->find(keys.back()) != nullptr; keys.pop_back()) {
-    nearest = nearest->find(keys.back());
+  for (; !keys.empty() && nearest->inside.contains(keys.back()); keys.pop_back()) {
+    nearest = nearest->inside.at(keys.back()).get();
   }
   return fmt::format("{}, line {}", file_.string(), nearest->line);
 }

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -24,11 +26,8 @@ class SettingsFile {
  private:
   /// A value's line, and those of the values in it. An element's key is its index.
   struct Outline {
-    std::string key;
     int line = 1;
-    std::vector<Outline> inside;
-
-    const Outline* find(const std::string& wanted) const;
+    std::map<std::string, std::unique_ptr<Outline>> inside;
   };
   class Parser;
 

@@ -90,6 +90,13 @@ void Attempts::make() const {
   }
 
   if (!has_verdict(record)) {
+    if (fs::exists(path + handover::unsaved)) {
+      const std::string cause = read_file(path + handover::unsaved);
+      throw EnvironmentError(fmt::format(
+          "the study stops, as a record cannot be saved: {}. The run is still waiting: make room, "
+          "and run the study again",
+          cause.empty() ? "the disk is full" : cause.substr(0, cause.find("; the record is"))));
+    }
     if (record.is_null()) record = handed_over(path + handover::begun);
     if (record.is_null()) record = unbegun_record(start);
     record["run"].update({{"message", cause(record, ending, path + handover::fault)},

@@ -200,7 +200,9 @@ std::vector<Point> expand(const Json& settings, const Site& site, const Usage& u
       placed.identify();
       // What follows may differ between sittings, and leaves it the same point.
       for (auto& [key, value] : placed.flags) {
-        if (usage.at(key) == Takes::file) value = fs::absolute(file).parent_path() / value;
+        if (usage.at(key) != Takes::file) continue;
+        value = fs::absolute(file).parent_path() / value;
+        placed.reads_files = true;
       }
       if (site.cores_per_node > 0) {
         const int share = std::max(1, site.cores_per_node / point.ranks_per_node());

@@ -6,6 +6,7 @@
 
 #include "base/errors.hpp"
 #include "base/files.hpp"
+#include "dataset/recorded_run.hpp"
 #include "record/record.hpp"
 #include "record/validator.hpp"
 
@@ -24,11 +25,13 @@ std::string outcome_of(const Json& record) {
                      record["score"].at("unit").get<std::string>());
 }
 
-/// Makes the record the history's last, if it is there and whole.
+/// Makes the record the history's last, if it is there and a dataset would take it.
 bool read_into(History& history, const fs::path& file) {
   if (!fs::exists(file)) return false;
   try {
-    const Json record = Json::parse(read_file(file));
+    const std::string text = read_file(file);
+    dataset::read_run(dataset::Document(text).root());
+    const Json record = Json::parse(text);
     history = {.faults = history.faults,
                .status = record.at("status"),
                .outcome = outcome_of(record),
@@ -36,6 +39,8 @@ bool read_into(History& history, const fs::path& file) {
                .record = file};
     return true;
   } catch (const Json::exception&) {
+    return false;
+  } catch (const InputError&) {
     return false;
   }
 }
@@ -49,7 +54,14 @@ Manifest read_manifest(const fs::path& file) {
       throw InputError(fmt::format("'{}' is of version {}, and needs a newer release of Assay",
                                    file.string(), version));
     }
-    return {json.at("study"), json.at("runs")};
+    // Only keys that later releases have added may be absent.
+    const nlohmann::json& study = json.at("study");
+    for (const nlohmann::json& point : study.at("points")) {
+      for (const char* key : {"benchmark", "id", "name", "flags", "trials"})
+        std::ignore = point.at(key);
+    }
+    std::ignore = study.at("name");
+    return {study, json.at("runs")};
   } catch (const Json::exception& error) {
     throw InputError(fmt::format("'{}' is damaged ({}): remove it, and run the study again",
                                  file.string(), syntax_fault(error)));

@@ -10,6 +10,7 @@
 #include "base/units.hpp"
 #include "harness/benchmark.hpp"
 #include "record/handover.hpp"
+#include "study/identity.hpp"
 #include "study/launch.hpp"
 
 namespace assay::study {
@@ -141,10 +142,13 @@ void plan_study(Study& study, const Capacity& here, const Context& context) {
   const Capacity node = node_capacity(site, here);
   std::vector<Point> kept;
   std::map<Words, Answer> answers;
-  for (Point& point : study.points) {
-    const auto [entry, is_new] = answers.try_emplace(dry_run_command(point, site, context.program));
+  const auto dry_run = [&](const Point& point, const Site& on) -> const Answer& {
+    const auto [entry, is_new] = answers.try_emplace(dry_run_command(point, on, context.program));
     if (is_new) entry->second = context.processes.ask(entry->first);
-    const Answer& answer = entry->second;
+    return entry->second;
+  };
+  for (Point& point : study.points) {
+    const Answer& answer = dry_run(point, site);
     if (answer.ending.code() == static_cast<int>(ExitStatus::bad_input)) {
       throw InputError(fmt::format("{}: {}: {}", point.origin, point.title(), complaint(answer)));
     }
@@ -159,6 +163,7 @@ void plan_study(Study& study, const Capacity& here, const Context& context) {
     point.estimate_s = asked_s + unplanned_s;
     if (!plan.is_null()) estimate(point, plan);
     point.plan = certain_part(point, plan, site);
+    point.settings = resolved_settings(point, plan, site);
     // Only what is not asked for is a guess.
     if (point.timeout_s == 0) point.timeout_s = asked_s + 20 * (point.estimate_s - asked_s) + 600;
     const std::string reason = lack(point, plan, answer, site, node);
@@ -172,6 +177,10 @@ void plan_study(Study& study, const Capacity& here, const Context& context) {
                              counted(left_out, "optional point")));
   }
   study.points = std::move(kept);
+  settle_identities(study, context, [&](const Point& point, const Site& on) {
+    const Answer& answer = dry_run(point, on);
+    return answer.ending.code() == 0 ? Json::parse(answer.out)[0] : Json();
+  });
 }
 
 }  // namespace assay::study

@@ -10,9 +10,9 @@ struct Capacity {
   double memory_bytes = 0;
 };
 
-/// Has each point's benchmark check it in a dry run, and fills in the plan, the estimates and the
-/// default timeout. A point that the site is too small for gets a warning, or is left out if it is
-/// optional. `here` is this machine. Throws InputError.
+/// Has each point's benchmark check it in a dry run, and fills in the plan, the estimates, the
+/// default timeout and its id in the folder. A point that the site is too small for gets a warning,
+/// or is left out if it is optional. `here` is this machine. Throws InputError.
 void plan_study(Study& study, const Capacity& here, const Context& context);
 
 }  // namespace assay::study

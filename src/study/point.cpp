@@ -38,11 +38,17 @@ std::string Point::title() const {
 
 void Point::identify() {
   const nlohmann::json identity = {experiment, benchmark, scaling, host, nodes, ranks, flags, tags};
-  id = fmt::format("{:016x}", hash_of(identity.dump()));
-  std::string settings = fmt::format("{} {}nodes {}ranks", host, nodes, ranks);
-  for (const auto& [key, value] : flags) settings += fmt::format(" {} {}", key, value);
+  id = written = fmt::format("{:016x}", hash_of(identity.dump()));
+  std::string words = fmt::format("{} {}nodes {}ranks", host, nodes, ranks);
+  for (const auto& [key, value] : flags) words += fmt::format(" {} {}", key, value);
   const std::string prefix = experiment.starts_with(benchmark) ? "" : benchmark + "_";
-  name = fmt::format("{}{}_{}_{}", prefix, slug(experiment, 40), slug(settings, 110), id);
+  name = fmt::format("{}{}_{}_{}", prefix, slug(experiment, 40), slug(words, 110), id);
+}
+
+void Point::rename() {
+  name.resize(name.size() - id.size());
+  id = fmt::format("{:016x}", hash_of(id + settings.dump()));
+  name += id;
 }
 
 std::vector<Trial> interleave(const std::vector<Point>& points) {

@@ -10,7 +10,7 @@ namespace assay::study {
 
 /// One combination of an experiment's axes.
 struct Point {
-  // These make it the point it is: with another value in any, it has other records.
+  // As the study gives them. Points that are written otherwise may be the same: see identity.hpp.
   std::string experiment;
   std::string benchmark;
   std::string scaling;  ///< Empty if the experiment has none.
@@ -21,8 +21,12 @@ struct Point {
   std::map<std::string, std::string> tags;
 
   std::string id;
-  std::string name;    ///< The start of its files' names.
-  std::string origin;  ///< The file and line of its experiment. It is not stored.
+  std::string name;     ///< The start of its files' names.
+  std::string written;  ///< The id that its words alone give it.
+  /// Its flags as the benchmark resolves them. Null in a folder of the first release.
+  nlohmann::json settings;
+  bool reads_files = false;  ///< Whether a flag names one. It is not stored.
+  std::string origin;        ///< The file and line of its experiment. It is not stored.
   bool is_optional = false;
   int trials = 1;
   int warmup = 0;
@@ -46,10 +50,13 @@ struct Point {
   std::string title() const;
   /// Sets the id and the name. Folders of every version hold on to them, so they must not change.
   void identify();
+  /// Gives it another id, for when its own is taken.
+  void rename();
 };
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Point, experiment, benchmark, scaling, host, nodes, ranks, flags,
-                                   tags, id, name, trials, warmup, retries, timeout_s, grid, plan,
-                                   estimate_s, node_bytes, gpu_bytes)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Point, experiment, benchmark, scaling, host, nodes,
+                                                ranks, flags, tags, id, name, written, settings,
+                                                trials, warmup, retries, timeout_s, grid, plan,
+                                                estimate_s, node_bytes, gpu_bytes)
 
 /// One trial of a point.
 struct Trial {

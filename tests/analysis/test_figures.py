@@ -117,6 +117,12 @@ class Figures(DatasetTest):
         self.assertEqual(found, {"Assay": [5], "other": [3]})
         self.assertNotIn([3], bars(self.plot("scores")).values())
 
+    def test_equal_configurations_are_pooled_and_further_shortcuts_do_not_compete(self):
+        ours = [derived(score, run__study=f"study{score}") for score in (4, 5, 9)]
+        further = derived(20, parameters__shortcuts="all")
+        self.draw(derived(3, implementation__name="other"), further, *ours)
+        self.assertEqual(list(bars(self.plot("programs")).values()), [[5], [3]])
+
     def test_another_program_alone_is_named_in_the_title(self):
         self.draw(derived(2, implementation__name="other"), derived(1, "hpl"))
         titles = [plot.title for plot in self.plots if plot.kind == "scores"]

@@ -110,3 +110,11 @@ class Report(DatasetTest):
         shutil.copytree(Path(ASSAY).parents[1] / "share", self.folder / "share")
         subprocess.run(command, capture_output=True, check=True, **options)
         self.assertIn("1 run in 1 configuration; 0 passed", (self.out / "index.html").read_text())
+
+
+class Names(DatasetTest):
+    def test_folders_whose_names_are_not_utf8(self):
+        name = os.fsdecode(b"r\xe9sultats 100%41")
+        self.save(derived(1), to=name)
+        self.assay("report", name, "--output", name + "/report")
+        self.assertTrue((self.folder / name / "report/figures/hpcg-convergence.png").exists())

@@ -54,6 +54,36 @@ class Anonymize(AssayTest):
         self.assertEqual(run["warnings"], ["host2, host1 and host1, not n100: see ..."])
         self.assertNotIn("log_tail", run)
 
+    def test_labels_that_differ_still_do_and_name_nothing(self):
+        text = json.dumps(self.hpcg("--nx=16", "--no-telemetry"))
+        shutil.rmtree(self.out)
+        self.out.mkdir()
+        all_tags = [
+            {"mpi": "openmpi/4.1", "Secret7_fan": "SECRET7", "version": "v1.2.3"},
+            {"mpi": "mpich/4.2", "via": "login.Lab.example", "on": "secret7.ib.hidden"},
+            {"mpi": "openmpi/4.1", "by": "ann@mail.hidden.org", "a/b": "1", "c/d": "2"},
+        ]
+        for index, tags in enumerate(all_tags):
+            record = json.loads(text.replace(f'"{socket.gethostname()}"', '"secret7.lab.example"'))
+            record["run"].update(tags=tags, id=str(index))
+            (self.out / f"{index}.json").write_text(json.dumps(record))
+        first, second, third = (record["run"]["tags"] for record in self.published("out"))
+        self.assertEqual(first, {"mpi": "...", "host1_fan": "host1", "version": "v1.2.3"})
+        self.assertEqual(second, {"mpi": "... (2)", "via": "domain", "on": "host1"})
+        self.assertEqual(third, {"mpi": "...", "by": "ann@domain", "...": "1", "... (2)": "2"})
+
+    def test_a_run_that_never_began_loses_its_launchers_words(self):
+        experiment = {"benchmark": "stream", "on_each_host": True, "parameters": {"n": 1000}}
+        study = {"name": "grant42", "tags": {"node": "secret7"}, "experiments": [experiment]}
+        slurm = {"account": "grant42", "partition": "hidden"}
+        site = {"launcher": "srun", "launcher_path": "/bin/false", "hosts": ["secret7"]}
+        (self.folder / "study.json").write_text(json.dumps(study))
+        (self.folder / "site.json").write_text(json.dumps({**site, "slurm": slurm}))
+        self.assay("study", "run", "study.json", "--site=site.json", "--output=out", status=1)
+        (record,) = self.published("out")
+        self.assertEqual(record["run"]["command"][:2], ["assay", "stream"])
+        self.assertNotRegex(json.dumps(record), "secret|grant|hidden")
+
     def test_nothing_is_written_over_or_from_a_damaged_record(self):
         record = self.hpcg("--nx=16", "--no-telemetry")
         done = self.assay("anonymize", "out", "--output=out", status=2)

@@ -136,3 +136,24 @@ class Outliers(CheckTest):
     def test_a_slow_host_is_named_within_one_stream_run(self):
         self.save(derived([10, 10, 7, 7, 11, 11], "stream", hosts="abc"))
         self.assertRegex(self.failures(ANY), r"^outliers: b \(stream\): 7.000 GB/s is 70.0%.*$")
+
+
+class Reach(CheckTest):
+    def test_links_are_followed_once_and_a_broken_one_is_named(self):
+        self.save(derived(1))
+        (self.out / "loop").symlink_to(".")
+        self.failures(ANY, status=0)
+        self.save(derived(1, status="failed"), to="elsewhere")
+        (self.out / "node2").symlink_to("../elsewhere")
+        (self.out / "node3").symlink_to("../unmounted")
+        self.assertRegex(self.failures(ANY), "^runs: out/node3: .*\nruns: a .out/node2/.*failed$")
+
+    def test_imported_gpus_and_hosts_have_peers(self):
+        rates = " - ".join(f"9 ({rate} Gflop/s)" for rate in (900, 90, 900))
+        log = f"100%  proc'd: {rates}  errors: 0 - 0 - 0  temps: 1 C\nTested 3 GPUs:\n"
+        log += "".join(f"GPU {index}: OK\n" for index in range(3))
+        for host, figures in (("n1", "1.25 6.6697e+01"), ("n2", "12.50 6.6697e+00")):
+            log += f"{host}: WR11C2R4 5000 192 2 3 {figures}\n{host}: ||Ax-b||= 0.1 ... PASSED\n"
+        (self.folder / "log").write_text(log)
+        self.assay("import", "log", "--output=out")
+        self.assertRegex(self.failures(ANY), r"^outliers: log GPU 1 .*10.0%.*\noutliers: n2 in log")

@@ -52,8 +52,11 @@ class Pooling(DatasetTest):
     def test_unlike_runs_are_never_pooled(self):
         other_cpu = derived(1)
         other_cpu["machine"]["hosts"][0]["cpu_model"] = "another"
+        more_cores = derived(1)
+        more_cores["machine"]["hosts"][0]["cores"] += 126
         changes = [
             {},
+            {"parameters__shortcuts": "all"},
             {"problem__smoother": "jacobi"},
             {"parameters__omega": 0.8},
             {"parameters__strict": True},
@@ -74,9 +77,23 @@ class Pooling(DatasetTest):
             {"benchmark": "stream"},
             {"benchmark": "stream", "problem__precision": "fp32"},
         ]
-        self.save(other_cpu, *(derived(1, **change) for change in changes * 2))
+        self.save(other_cpu, more_cores, *(derived(1, **change) for change in changes * 2))
         counts = [row["count"] for row in self.export("--summary")]
-        self.assertCountEqual(counts, [1] + [2] * len(changes))
+        self.assertCountEqual(counts, [1, 1] + [2] * len(changes))
+        self.assertEqual(len({row["configuration"] for row in self.export()}), len(counts))
+
+    def test_a_record_from_before_the_levels_counts_as_what_it_did(self):
+        for changes in ({}, {"parameters__strict": True}, {"problem__smoother": "jacobi"}):
+            record = derived(1, validation__official={"eligible": True, "reasons": []}, **changes)
+            del record["parameters"]["shortcuts"]
+            self.save(record)
+        expected = [("vendor", True), ("all", False), ("none", True)]
+        self.assert_columns(self.export(), "shortcuts official", expected)
+
+    def test_spare_ranks_bring_no_nodes_or_gpus(self):
+        record = derived(1, "hpl", ranks=4, hosts="ab", gpu="g", decomposition__ranks=2)
+        self.save(record)
+        self.assert_columns(self.export(), "nodes gpus hosts", [(1, 2, "a")])
 
     def test_ignored_settings_are_pooled_and_still_exported(self):
         for n in "12":
@@ -146,6 +163,20 @@ class Scaling(DatasetTest):
             ],
             "benchmark scaling n",
         )
+
+    def test_a_block_size_may_follow_the_scale_or_be_an_axis(self):
+        def save(ranks, nb, *flags):
+            changes = {"problem__nb": nb, "run__command": ["assay", "hpl", *flags]}
+            score = 50 if ranks == 1 else 30 * ranks
+            self.save(derived(score, "hpl", ranks=ranks, size=int(1e4 * ranks**0.5), **changes))
+
+        for ranks, nb in ((1, 192), (2, 192), (4, 384), (8, 384)):
+            save(ranks, nb)
+        chosen = [(192, 1), (192, 0.6), (384, 0.6), (384, 0.6)]
+        self.assert_series(chosen, "nb efficiency")
+        for ranks in (1, 2):
+            save(ranks, 256, "--nb=256")
+        self.assert_series([*chosen, (256, 1), (256, 0.6)], "nb efficiency")
 
     def test_resources_are_threads_or_gpus(self):
         self.save(derived(2), derived(6, threads=4))

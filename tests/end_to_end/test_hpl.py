@@ -84,6 +84,7 @@ class Hpl(AssayTest):
         record = self.record("--n=100", "--nb=16", "--grid=2x1", ranks=3)
         self.assert_netlibs_norms(record)
         self.assertIn("the 2x1 grid leaves 1 rank idle", record["run"]["warnings"])
+        self.assertEqual([rank["rank"] for rank in record["machine"]["ranks"]], [0, 1])
         self.assertEqual(record["decomposition"]["ranks"], 2)
 
     def test_a_size_that_does_not_fit_is_refused_with_one_that_does(self):

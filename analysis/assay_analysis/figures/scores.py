@@ -37,6 +37,7 @@ VARIANTS = (
         ("smoother", "sweeps", "omega"),
         "Each smoother's rate counts its own operations, so read it with the convergence.",
     ),
+    Chart("shortcuts", "levels of shortcuts", ("shortcuts",), consequences=("strict",)),
     Chart("precisions", "precisions", ("precision",)),
 )
 
@@ -98,9 +99,15 @@ def variant_plots(results: Results) -> Iterator[Plot]:
         yield from bar_plots(results, chart, variant_groups(results, chart))
 
 
+def contenders(results: Results) -> list[Row]:
+    """The best of several equal configurations would only be the luckiest, so those are pooled."""
+    return results.pooled(results.scored, *SOURCE, "duration_s")
+
+
 def fastest_on_each_hardware(rows: Sequence[Row]) -> list[Row]:
+    """Within the rules' shortcuts, if any is."""
     return [
-        max(rivals, key=lambda row: row["median"])
+        max(rivals, key=lambda row: (row.get("shortcuts") != "all", row["median"]))
         for rivals in grouped(rows, by("backend", "cpu", "gpu"))
     ]
 
@@ -111,7 +118,7 @@ def backend_plots(results: Results) -> Iterator[Plot]:
         "on the CPU and the GPU",
         note="Each is the fastest configuration of its hardware on so many nodes.",
     )
-    rows = [row for row in results.scored if "backend" in row]
+    rows = [row for row in contenders(results) if "backend" in row]
     groups = [
         fastest_on_each_hardware(group)
         for group in grouped(rows, by("benchmark", "smoother", "precision", "nodes"))
@@ -130,9 +137,10 @@ def did_same_work(ours: Row, theirs: Row) -> bool:
 
 def program_groups(results: Results) -> list[list[Row]]:
     """Assay's fastest on each hardware, and the other programs' configurations that match them."""
-    ours = [row for row in results.scored if not is_foreign(row)]
+    rows = contenders(results)
+    ours = [row for row in rows if not is_foreign(row)]
     groups: dict[tuple[str, ...], list[Row]] = {}
-    for theirs in filter(is_foreign, results.scored):
+    for theirs in filter(is_foreign, rows):
         if rivals := fastest_on_each_hardware([r for r in ours if did_same_work(r, theirs)]):
             groups.setdefault(tuple(row["configuration"] for row in rivals), rivals).append(theirs)
     return list(groups.values())
@@ -143,8 +151,8 @@ def program_plots(results: Results) -> Iterator[Plot]:
         "programs",
         "beside other programs",
         ("program",),
-        "Assay's is its fastest configuration for the same work. A log seldom names its hardware, "
-        "so make sure that it is the same.",
+        "Assay's is its fastest configuration for the same work, with its runs of all studies. A "
+        "log seldom names its hardware, so make sure that it is the same.",
     )
     # A CPU's bars would vanish beside a GPU's.
     for groups in grouped(program_groups(results), lambda group: group[0].get("backend")):
@@ -156,7 +164,7 @@ def score_plots(results: Results) -> Iterator[Plot]:
     shown = [series for series in results.series if sum(p["count"] > 0 for p in series) > 1]
     shown += program_groups(results)
     shown += [group for chart in VARIANTS for group in variant_groups(results, chart)]
-    taken = {row["configuration"] for group in shown for row in group}
+    taken = {name for group in shown for row in group for name in row["configuration"].split("+")}
     rest = [row for row in results.scored if row["configuration"] not in taken]
     yield from bar_plots(results, Chart("scores", "scores"), grouped(rest, by("benchmark")))
 
