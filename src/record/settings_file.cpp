@@ -134,7 +134,7 @@ class SettingsFile::Parser final : public Json::json_sax_t {
     return true;
   }
 
-  static const std::string& checked(const std::string& text) {
+  static std::string checked(const std::string& text) {
     if (text.find('\0') == std::string::npos) return text;
     throw InputError(fmt::format("the text {} has a NUL character", Json(text).dump()));
   }

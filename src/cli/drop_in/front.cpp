@@ -54,7 +54,8 @@ std::optional<Arguments> translate(const Front& front, const Arguments& argument
     const bool is_switch = is_among(name, front.switches) || is_among(name, front.idle_switches) ||
                            is_among(name, own_switches);
     if (!value && !is_switch) {
-      if (++word == arguments.end() || word->starts_with("--"))
+      ++word;
+      if (word == arguments.end() || word->starts_with("--"))
         throw InputError(fmt::format("{} is not a known flag, or needs a value", name));
       value = *word;
     }

@@ -58,4 +58,11 @@ bool recount_for_jacobi(const HpcgReport& report, Finding& finding) {
   return true;
 }
 
+void mark_count_as_unknown(Json& record) {
+  record["parameters"]["variant"] = "unknown operation count";
+  record["run"]["warnings"] = {
+      "the log's flops do not show how it counts Jacobi, so its rate stays as printed; by SymGS's "
+      "count, that is about 1.49 times Assay's"};
+}
+
 }  // namespace assay::logs

@@ -66,5 +66,7 @@ class HpcgReport {
 /// Puts a Jacobi run that kept SymGS's operation count on Assay's count, and its score as printed
 /// under its own key. Returns false if the report's flops fit neither count, or are absent.
 bool recount_for_jacobi(const HpcgReport& report, Finding& finding);
+/// Adds a warning, and a setting that keeps the run from passing for one on Assay's count.
+void mark_count_as_unknown(Json& record);
 
 }  // namespace assay::logs

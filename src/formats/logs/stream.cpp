@@ -62,7 +62,7 @@ class StreamReader final : public Reader {
     } else if (line.has("Validation failed") || line.has("FAILED validation")) {
       // BabelStream's comes first, and its table may not come at all. A text table has had its
       // banner, though, so without a new one this is its own, from standard error.
-      if (has_rows() && table_->is_csv()) finish();
+      if (has_rows() && table_ && table_->is_csv()) finish();
       put_check(record_, "elements", false);
       if (!last_) last_ = line;
       return true;
@@ -102,28 +102,28 @@ class StreamReader final : public Reader {
         {"copy", "copy"}, {"scale", "scale"}, {"mul", "scale"},
         {"add", "add"},   {"triad", "triad"}, {"dot", "dot"}};
     if (!table_) return false;
-    const Words words = words_of(line.text, table_->is_csv() ? " \t," : " \t:");
+    const Table table = *table_;
+    const Words words = words_of(line.text, table.is_csv() ? " \t," : " \t:");
     const auto kernel =
-        words.size() == table_->columns ? kernels.find(lower_case(words[0])) : kernels.end();
-    const Json rate = amount_at(words, table_->rate, table_->unit_bytes);
+        words.size() == table.columns ? kernels.find(lower_case(words[0])) : kernels.end();
+    const Json rate = amount_at(words, table.rate, table.unit_bytes);
     if (kernel == kernels.end() || rate.is_null()) return false;
     const std::string& name = kernel->second;
     if (has_rows() && record_["kernels"].contains(name)) {
       // Another run's, whose heading is lost.
-      const Table table = *table_;
       finish();
       table_ = table;
     }
     record_["kernels"][name]["gbyte_per_s"] = rate.get<double>() / 1e9;
-    put(record_, "/kernels/" + name + "/time_s", amount_at(words, table_->best_time));
-    if (table_->is_csv()) {
+    put(record_, "/kernels/" + name + "/time_s", amount_at(words, table.best_time));
+    if (table.is_csv()) {
       if (!record_.contains("/implementation/name"_json_pointer))
         record_["implementation"]["name"] = "BabelStream";
       put(record_, "/parameters/rounds", count_at(words, 1));
       put(record_, "/problem/n", count_at(words, 2));
       put_precision(words[3] == "8", words[3] == "4");
     }
-    if (!triad_) doubt_ = doubt_about(name, words[table_->best_time]);
+    if (!triad_) doubt_ = doubt_about(name, words[table.best_time]);
     if (name == "triad")
       triad_ = extended(before, line.text.substr(0, words.back().data() - line.text.data()));
     last_ = line;

@@ -3,61 +3,12 @@
 #include <algorithm>
 #include <cmath>
 #include <set>
-#include <utility>
 
-#include "base/strings.hpp"
+#include "formats/logs/linpack_lines.hpp"
 #include "formats/logs/reader.hpp"
 
 namespace assay::logs {
 namespace {
-
-/// "||Ax-b||_oo/(...)= 5.3e-03 ...... PASSED", of which HPL 1.0 prints three kinds.
-bool is_residual(const Line& line) {
-  return line.has("||Ax-b||") && (line.has("PASSED") || line.has("FAILED"));
-}
-
-/// NVIDIA's HPL-MxP writes its own so.
-bool is_of_a_block(const Line& residual) { return residual.has("(EPS"); }
-
-void read_residual(const Line& line, const Json& threshold, Json& record) {
-  put_check(record, "residual", !line.has("FAILED"));
-  const Json value = amount_at(line.after("="));
-  put(record, "/validation/checks/residual/value", value);
-  put(record, "/validation/checks/residual/limit", threshold);
-  put(record, "/validation/scaled_residual", value);
-}
-
-/// "||A||_oo . . . = 23224.8"
-void read_norm(const Line& line, Json& record) {
-  for (const auto& [name, key] : {std::pair{"||Ax-b||_oo .", "r"},
-                                  {"||A ||_oo .", "a"},
-                                  {"||x ||_oo .", "x"},
-                                  {"||b ||_oo .", "b"}}) {
-    if (line.has(name))
-      put(record, std::string("/validation/norm_") + key, amount_at(line.after("=")));
-  }
-}
-
-/// Returns whether all four are counts.
-bool put_shape(Json& record, const Json& n, const Json& nb, const Json& p, const Json& q) {
-  if (n.is_null() || nb.is_null() || p.is_null() || q.is_null() || p > 1e8 || q > 1e8) return false;
-  record.update({{"problem", {{"n", n}, {"nb", nb}}},
-                 {"decomposition",
-                  {{"ranks", p.get<std::int64_t>() * q.get<std::int64_t>()}, {"grid", {p, q}}}}},
-                true);
-  return true;
-}
-
-/// What Assay's own reports add: "Assay settings: backend cuda precision fp16".
-void read_assays_settings(const Line& line, Json& record) {
-  const Words words = line.after("Assay settings:");
-  for (std::size_t i = 0; i + 1 < words.size(); i += 2) {
-    if (words[i] == "backend" && (words[i + 1] == "cpu" || words[i + 1] == "cuda"))
-      record["implementation"]["backend"] = words[i + 1];
-    if (words[i] == "precision" || words[i] == "matrix")
-      record["problem"][std::string(words[i])] = words[i + 1];
-  }
-}
 
 double gflop_of(const Json& n) {
   return (2.0 / 3 * std::pow(n.get<double>(), 3) + 1.5 * std::pow(n.get<double>(), 2)) / 1e9;
@@ -266,92 +217,10 @@ class TableReader final : public Reader {
   std::set<std::uint64_t> residuals_;  ///< The kinds that the row has had.
 };
 
-class BlockReader final : public Reader {
- public:
-  using Reader::Reader;
-
-  bool read(const Line& line) override {
-    if (block_ && line.has("LU GFLOPS")) {
-      put(block_->record, "/rating/lu_gflop_per_s", rate_of(line));
-      add(*std::exchange(block_, std::nullopt));
-      return true;
-    }
-    if (block_) add(*std::exchange(block_, std::nullopt));
-    if (const Json banner = read_banner(line, "HPL-"); !banner.is_null()) {
-      finish();
-      common_ = {{"implementation", banner}};
-      if (line.has("NVIDIA")) common_["implementation"]["backend"] = "cuda";
-    }
-    read_assays_settings(line, common_);
-    if (line.has("HPL MxP Result") || line.has("HPL AI Result")) finish();
-    if (line.has("Threshold .")) threshold_ = amount_at(line.after("="));
-    read_norm(line, record_);
-    if (line.has("NPROW =")) read_shape(line);
-    if (is_residual(line) && is_of_a_block(line)) {
-      if (verdict_) finish();
-      read_residual(line, threshold_, record_);
-      verdict_ = line;
-      return true;
-    }
-    if (!line.has("GFLOPS =") || line.has("LU GFLOPS") || !record_.contains("decomposition")) {
-      return false;
-    }
-    record_.update(common_, true);
-    const std::string doubt = doubt_about(line, record_["decomposition"]["ranks"]);
-    block_ = {"hpl-mxp", std::exchange(record_, Json::object()), rate_of(line), line, doubt};
-    verdict_.reset();
-    return true;
-  }
-
-  void finish() override {
-    if (block_) add(*std::exchange(block_, std::nullopt));
-    if (verdict_) add_unfinished(*std::exchange(verdict_, std::nullopt));
-    record_ = Json::object();
-  }
-
- private:
-  static Json rate_of(const Line& line) {
-    return line.has(", per") ? amount_at(line.after("GFLOPS =")) : Json();
-  }
-
-  /// The block has no time, but its ranks' share of the rate.
-  static std::string doubt_about(const Line& line, double ranks) {
-    const Json rate = rate_of(line);
-    const Json share = line.has("---") ? amount_at(line.after("per GPU")) : Json();
-    if (rate.is_null() || share.is_null()) return {};
-    const double whole = ranks * share.get<double>();
-    const double slack = 0.02 * whole + ranks * rounding_of(line.after("per GPU").front());
-    return std::abs(rate.get<double>() - whole) <= slack
-               ? ""
-               : fmt::format("the log's rate for each GPU gives {:g}", whole);
-  }
-
-  void read_shape(const Line& line) {
-    put_shape(record_, count_at(line.after("N =")), count_at(line.after("NB =")),
-              count_at(line.after("NPROW =")), count_at(line.after("NPCOL =")));
-    const Words type = line.after("SLOPPY-TYPE =");
-    if (type.empty()) return;
-    // One that is not known here still tells runs apart.
-    record_["problem"]["precision"] = type[0] == "2"   ? "fp16"
-                                      : type[0] == "1" ? "fp8"
-                                                       : lower_case(type[0]);
-  }
-
-  Json common_ = Json::object();
-  Json record_ = Json::object();
-  Json threshold_;
-  std::optional<Place> verdict_;  ///< One whose rate is still to come.
-  std::optional<Finding> block_;  ///< It waits for the LU's rate.
-};
-
 }  // namespace
 
 std::unique_ptr<Reader> make_hpl_reader(const Reading& reading) {
   return std::make_unique<TableReader>(reading);
-}
-
-std::unique_ptr<Reader> make_hpl_mxp_reader(const Reading& reading) {
-  return std::make_unique<BlockReader>(reading);
 }
 
 }  // namespace assay::logs

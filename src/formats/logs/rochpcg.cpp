@@ -1,0 +1,88 @@
+#include <fmt/format.h>
+
+#include <cmath>
+#include <utility>
+
+#include "formats/logs/hpcg_report.hpp"
+
+namespace assay::logs {
+namespace {
+
+class RocHpcgReader final : public Reader {
+ public:
+  using Reader::Reader;
+
+  bool read(const Line& line) override {
+    if (const Words version = line.after("rocHPCG version:"); !version.empty()) {
+      finish();
+      record_ = {{"implementation", {{"name", "rocHPCG"}, {"version", version.front()}}}};
+    }
+    if (line.has("Local domain:")) {
+      finish();
+      open_ = line;
+    }
+    if (!open_) return false;
+    for (const auto& [label, pointer] : {std::pair{"Local domain:", "/problem/local"},
+                                         {"Global domain:", "/problem/global"},
+                                         {"Process domain:", "/decomposition/grid"}}) {
+      const Words sides = line.after(label);
+      put(record_, pointer, Json::array({count_at(sides), count_at(sides, 2), count_at(sides, 4)}));
+    }
+    for (const auto& [label, pointer] : {std::pair{"Total Time:", "/timing/total_s"},
+                                         {"Setup Time:", "/timing/setup_s"},
+                                         {"Optimization Time:", "/timing/optimization_s"},
+                                         {"DDOT =", "/kernels/ddot/gflop_per_s"},
+                                         {"WAXPBY =", "/kernels/waxpby/gflop_per_s"},
+                                         {"SpMV =", "/kernels/spmv/gflop_per_s"},
+                                         {"MG =", "/kernels/mg/gflop_per_s"},
+                                         {"Total =", "/rating/raw_gflop_per_s"}}) {
+      put(record_, pointer, amount_at(line.after(label)));
+    }
+    if (line.has("INVALID RUN")) put_check(record_, "summary", false);
+    if (!line.has("Final =") || !line.has("GFlop/s")) return false;
+    conclude(line);
+    return true;
+  }
+
+  void finish() override {
+    if (!open_) return;
+    add_unfinished(*open_);
+    open_.reset();
+    record_ = Json::object();
+  }
+
+ private:
+  /// "Final = 431.6 GFlop/s (3237.0 GB/s) 215.8 GFlop/s per process (...)"
+  void conclude(const Line& line) {
+    const Words figures = line.after("Final =");
+    Finding found{"hpcg", std::exchange(record_, Json::object()), amount_at(figures), line};
+    Json& record = found.record;
+    open_.reset();
+    put_check(record, "summary", true);
+    put(record, "/bandwidth/model/rated_gbyte_per_s", amount_at(figures, 2));
+    double ranks = 1;
+    for (const double side : record.value("/decomposition/grid"_json_pointer, Json::array({0}))) {
+      ranks *= side;
+    }
+    if (ranks > 0 && ranks < 1e9) record["decomposition"]["ranks"] = std::llround(ranks);
+    found.brief_rounding = rounding_of(figures.front());
+    const double raw = number_at(record, "/rating/raw_gflop_per_s");
+    if (found.rate.is_number() && found.rate.get<double>() > raw + 2 * *found.brief_rounding) {
+      found.doubt = fmt::format("it is above the log's raw rate of {:g}", raw);
+    }
+    record["problem"]["smoother"] = reading().smoother.value_or("symgs");
+    if (reading().smoother == "jacobi") mark_count_as_unknown(record);
+    add(found);
+  }
+
+  Json record_ = Json::object();
+  std::optional<Place> open_;
+};
+
+}  // namespace
+
+std::unique_ptr<Reader> make_rochpcg_reader(const Reading& reading) {
+  return std::make_unique<RocHpcgReader>(reading);
+}
+
+}  // namespace assay::logs
