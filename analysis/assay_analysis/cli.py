@@ -1,6 +1,7 @@
 """The Python side of `assay report`, which has checked the flags."""
 
 import argparse
+import os
 import signal
 import sys
 
@@ -19,7 +20,8 @@ def main() -> int:
     options = parser.parse_args()
     try:
         results = Results(*options.paths, ignore=options.ignore, assay=options.assay)
-        index = write_report(results, options.output)
+        # A few, as a login node has many users.
+        index = write_report(results, options.output, min(4, len(os.sched_getaffinity(0))))
     except (AssayError, OSError) as error:
         print(f"assay: error: {error}", file=sys.stderr)
         return error.status if isinstance(error, AssayError) else 3

@@ -38,13 +38,14 @@ class Draft {
     ::unlink(path_.c_str());
   }
 
-  void write(std::string_view content) const {
+  void write(std::string_view content, Flush flush = Flush::now) const {
     while (!content.empty()) {
       const ssize_t written = ::write(descriptor_, content.data(), content.size());
       if (written < 0) fail_to_write(path_.parent_path(), last_error());
       content.remove_prefix(static_cast<std::size_t>(written));
     }
-    if (::fsync(descriptor_) != 0) fail_to_write(path_.parent_path(), last_error());
+    if (flush == Flush::now && ::fsync(descriptor_) != 0)
+      fail_to_write(path_.parent_path(), last_error());
   }
   const fs::path& path() const { return path_; }
 
@@ -90,12 +91,19 @@ bool write_new_file(const fs::path& path, std::string_view content) {
   fail_to_write(path.parent_path(), last_error());
 }
 
-void replace_file(const fs::path& path, std::string_view content) {
+void replace_file(const fs::path& path, std::string_view content, Flush flush) {
   const Draft draft(path.parent_path());
-  draft.write(content);
+  draft.write(content, flush);
   if (::rename(draft.path().c_str(), path.c_str()) != 0) {
     fail_to_write(path.parent_path(), last_error());
   }
+}
+
+void flush_files(const fs::path& folder) {
+  const int descriptor = ::open(folder.c_str(), O_RDONLY | O_CLOEXEC);
+  const std::string fault = descriptor < 0 || ::syncfs(descriptor) != 0 ? last_error() : "";
+  ::close(descriptor);
+  if (!fault.empty()) fail_to_write(folder, fault);
 }
 
 void require_writable_folder(const fs::path& folder) {

@@ -17,9 +17,14 @@ std::string read_file(const std::filesystem::path& path, std::size_t most_bytes 
 /// Returns false if the name is taken. Throws EnvironmentError.
 bool write_new_file(const std::filesystem::path& path, std::string_view content);
 
-/// Leaves a file with either its old content or the new, even after a crash.
+/// For thousands of files, one flush_files() afterwards is far faster than waiting for each.
+enum class Flush { now, later };
+
+/// Leaves a file with either its old content or the new; once flushed, even after a crash.
 /// Throws EnvironmentError.
-void replace_file(const std::filesystem::path& path, std::string_view content);
+void replace_file(const std::filesystem::path& path, std::string_view content,
+                  Flush flush = Flush::now);
+void flush_files(const std::filesystem::path& folder);
 
 /// Creates the folder if need be, and proves that write_new_file works there.
 /// Throws EnvironmentError.

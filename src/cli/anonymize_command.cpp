@@ -55,8 +55,9 @@ ExitStatus anonymize(const AnonymizeFlags& flags) {
   for_each_in_parallel(files.size(), [&](std::size_t i) {
     const Json record = anonymizer.anonymized(read_again(files[i], hashes[i]));
     const auto name = fmt::format("{}_{:04}.json", record["benchmark"].get<std::string>(), i + 1);
-    replace_file(folder / name, serialize(record));
+    replace_file(folder / name, serialize(record), Flush::later);
   });
+  flush_files(folder);
   Console(stdout).say(
       fmt::format("Wrote {} to {}", counted(std::ssize(files), "record"), flags.output));
   return ExitStatus::passed;
