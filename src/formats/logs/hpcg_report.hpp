@@ -1,10 +1,10 @@
 #pragma once
 
+#include <cmath>
 #include <map>
 #include <string>
 #include <vector>
 
-#include "base/statistics.hpp"
 #include "formats/logs/reader.hpp"
 
 namespace assay::logs {
@@ -47,7 +47,7 @@ class HpcgReport {
   /// NaN if it is absent.
   double number(const std::string& key) const {
     const Json value = amount_at((*this)[key]);
-    return value.is_null() ? unknown : value.get<double>();
+    return value.is_null() ? std::nan("") : value.get<double>();
   }
 
   /// Of keys that end in x, y and z.
