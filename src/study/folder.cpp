@@ -56,11 +56,13 @@ Manifest read_manifest(const fs::path& file) {
     }
     // Only keys that later releases have added may be absent.
     const nlohmann::json& study = json.at("study");
+    const nlohmann::json any_point = Point();
     for (const nlohmann::json& point : study.at("points")) {
-      for (const char* key : {"benchmark", "id", "name", "flags", "trials"})
-        std::ignore = point.at(key);
+      for (const auto& [key, value] : any_point.items()) {
+        if (key != "written" && key != "settings") std::ignore = point.at(key);
+      }
     }
-    std::ignore = study.at("name");
+    for (const char* key : {"name", "site"}) std::ignore = study.at(key);
     return {study, json.at("runs")};
   } catch (const Json::exception& error) {
     throw InputError(fmt::format("'{}' is damaged ({}): remove it, and run the study again",

@@ -79,6 +79,15 @@ class Soundness(StudyTest):
         self.run_study()
         self.check(0)
 
+    def test_a_manifest_that_lacks_a_key_is_damaged(self):
+        self.write(stream())
+        self.run_study()
+        path = self.out / ".study/manifest"
+        text = path.read_text()
+        for key in ("site", "timeout_s", "retries"):
+            path.write_text(text.replace(f'"{key}"', '"other"'))
+            self.assertIn("is damaged", self.assay("study", "status", self.out, status=2).stderr)
+
     def test_a_record_that_cannot_be_saved_stops_the_study_and_costs_no_run(self):
         self.write(hpcg(nx=16), trials=2)
         for size in (8192, 4096):
