@@ -90,7 +90,8 @@ std::vector<Configuration> configurations_of(const Dataset& dataset) {
 
   std::vector<Configuration> all;
   for (const auto& [settings, runs] : groups) {
-    const std::string id = bearers[first_id(settings)] == 1 ? first_id(settings) : id_of(settings);
+    std::string id = first_id(settings);
+    if (bearers[id] > 1) id = id_of(settings);
     Configuration& configuration = all.emplace_back(Configuration{id, settings, runs});
     for (const RecordedRun* run : runs) {
       if (run->counts()) configuration.scores.push_back((*run)["score"]);

@@ -7,6 +7,7 @@
 #include <filesystem>
 #include <functional>
 #include <ranges>
+#include <set>
 
 #include "base/strings.hpp"
 
@@ -71,8 +72,8 @@ std::size_t domain_length(const std::string& text, std::size_t begin) {
 
 /// A run that never began has the launcher's words too. Assay's own start before the benchmark.
 std::size_t launcher_words(const Json& record) {
-  const Json command = record["run"].value("command", Json::array());
   if (record.contains("machine") || !record["run"].contains("study")) return 0;
+  const Json command = record["run"].value("command", Json::array());
   const auto last = std::find(command.rbegin(), command.rend(), record["benchmark"]);
   return std::max<std::ptrdiff_t>(command.rend() - last, 2) - 2;
 }
@@ -80,7 +81,8 @@ std::size_t launcher_words(const Json& record) {
 /// The values of a launcher's option, as in "--host a:2,b:2" and "--nodelist=a,b".
 void add_values(const Json& record, const std::set<std::string>& options,
                 std::vector<std::string>& values) {
-  for (std::size_t i = 0; i < launcher_words(record); ++i) {
+  const std::size_t words = launcher_words(record);
+  for (std::size_t i = 0; i < words; ++i) {
     const std::string word = record["run"]["command"][i];
     const std::size_t equals = word.find('=');
     if (!options.contains(word.substr(0, equals))) continue;

@@ -10,18 +10,19 @@
 namespace assay::study {
 namespace {
 
-using Settings = nlohmann::json;
+/// Its keys are sorted, so that equal settings compare equal.
+using Resolved = nlohmann::json;
 
 /// All but the flags.
-Settings frame_of(const Point& p) {
+Resolved frame_of(const Point& p) {
   return {p.experiment, p.benchmark, p.scaling, p.host, p.nodes, p.ranks, p.tags};
 }
 
 void drop_repeats(Study& study, const Context& context) {
-  std::map<Settings, std::string> titles;
+  std::map<Resolved, std::string> titles;
   std::erase_if(study.points, [&](const Point& point) {
     const auto [first, is_new] =
-        titles.try_emplace(Settings::array({frame_of(point), point.settings}), point.title());
+        titles.try_emplace(Resolved::array({frame_of(point), point.settings}), point.title());
     if (!is_new)
       context.warn(fmt::format("{}: this is {}, and runs once", point.title(), first->second));
     return !is_new;
@@ -29,7 +30,7 @@ void drop_repeats(Study& study, const Context& context) {
 }
 
 /// Whether two differ in more than what follows from the machine.
-bool differs_in_input(Settings a, Settings b) {
+bool differs_in_input(Resolved a, Resolved b) {
   for (const char* key : {"backend", "threads", "transport"}) {
     a.erase(key);
     b.erase(key);
@@ -82,32 +83,32 @@ class Known {
     point.name = old.name;
     // Its records are of these, even where a default has changed since.
     point.settings =
-        old.settings.is_null() && !point.reads_files ? Settings() : settings_of(old, false);
+        old.settings.is_null() && !point.reads_files ? Resolved() : settings_of(old, false);
     free_.erase(found);
     return true;
   }
 
   /// The first release stored none, but at times the parameters of its plan.
-  Settings settings_of(Point point, bool with_first_defaults) const {
+  Resolved settings_of(Point point, bool with_first_defaults) const {
     if (!point.settings.is_null()) return point.settings;
     const auto add_first_defaults = benchmark_named(point.benchmark).study.add_first_defaults;
     if (with_first_defaults && add_first_defaults != nullptr) add_first_defaults(point.flags);
     Json plan = plan_of_(point, site_);
     if (plan.is_null()) return resolved_settings(point, plan, site_);
-    plan["parameters"].update(Json(point.plan.value("parameters", Settings::object())));
+    plan["parameters"].update(Json(point.plan.value("parameters", Resolved::object())));
     return resolved_settings(point, plan, site_);
   }
 
   Site site_;
   std::function<Json(const Point&, const Site&)> plan_of_;
-  std::multimap<Settings, Point> free_;
+  std::multimap<Resolved, Point> free_;
   std::set<std::string> ids_;
 };
 
 }  // namespace
 
-Settings resolved_settings(const Point& point, const Json& plan, const Site& site) {
-  Settings settings = plan.is_null() ? Settings::object() : Settings(plan["parameters"]);
+Resolved resolved_settings(const Point& point, const Json& plan, const Site& site) {
+  Resolved settings = plan.is_null() ? Resolved::object() : Resolved(plan["parameters"]);
   // A dry run has one rank on this machine, and what it chooses by itself may differ from the run.
   const bool is_like_the_run = site.is_here() && point.ranks == 1;
   if (!is_like_the_run) {

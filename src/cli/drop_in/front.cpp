@@ -25,8 +25,7 @@ struct GivenFlag {
 GivenFlag split_flag(const std::string& word, const Front& front) {
   const std::string name = name_in(word);
   if (name != word) return {name, word.substr(name.size() + 1)};
-  const bool is_attached =
-      word.size() > 2 && is_among(word.substr(0, 2), front.options) && word[1] != '-';
+  const bool is_attached = word.size() > 2 && is_among(word.substr(0, 2), front.options);
   return is_attached ? GivenFlag{word.substr(0, 2), word.substr(2)} : GivenFlag{word};
 }
 
