@@ -12,19 +12,47 @@
 namespace assay::hpl_mxp {
 namespace {
 
+constexpr int strip_rows = 16;
+
+/// body(i, j, entry) for a thread's part of a column. It reads a whole strip before it uses any of
+/// it, as single loads leave the memory half idle.
+template <class Body>
+__device__ void for_my_entries(const Matrix& a, const Body& body) {
+  const auto j = static_cast<int>(cuda::thread_index());
+  if (j >= a.columns) return;
+  const int step = static_cast<int>(gridDim.y) * strip_rows;
+  for (int top = static_cast<int>(blockIdx.y) * strip_rows; top < a.rows; top += step) {
+    float strip[strip_rows];
+#pragma unroll
+    for (int k = 0; k < strip_rows; ++k) strip[k] = top + k < a.rows ? *a.at(top + k, j) : 0;
+#pragma unroll
+    for (int k = 0; k < strip_rows; ++k) {
+      if (top + k < a.rows) body(top + k, j, strip[k]);
+    }
+  }
+}
+
 /// Raises *largest to A's largest magnitude. Such floats are in the order of their bits.
 __global__ void largest_kernel(Matrix a, float* largest) {
   cuda::take_turn();
-  const std::int64_t j = cuda::thread_index();
   float mine = 0;
-  if (j < a.columns) {
-#pragma unroll 8
-    for (int i = static_cast<int>(blockIdx.y); i < a.rows; i += static_cast<int>(gridDim.y)) {
-      mine = fmaxf(mine, fabsf(*a.at(i, j)));
-    }
+  for_my_entries(a, [&](int /*i*/, int /*j*/, float entry) { mine = fmaxf(mine, fabsf(entry)); });
+  for (int distance = cuda::warp / 2; distance > 0; distance /= 2) {
+    mine = fmaxf(mine, __shfl_xor_sync(~0U, mine, distance));
   }
-  // Nearly all threads find that another has done better.
-  if (mine > __ldcg(largest)) atomicMax(reinterpret_cast<int*>(largest), __float_as_int(mine));
+  // Nearly all warps find that another has done better.
+  if (threadIdx.x % cuda::warp == 0 && mine > __ldcg(largest)) {
+    atomicMax(reinterpret_cast<int*>(largest), __float_as_int(mine));
+  }
+}
+
+template <class Value, bool is_scaled>
+__global__ void round_kernel(Matrix from, Operand to) {
+  cuda::take_turn();
+  const float scale = is_scaled ? to.scale() : 1;
+  for_my_entries(from, [&](int i, int j, float entry) {
+    *to.at<Value>(i, j) = static_cast<Value>(entry * scale);
+  });
 }
 
 /// The scales stay on the device, and so cuBLAS takes alpha and beta from there.
@@ -74,10 +102,9 @@ class CudaKernels : public MixedKernels {
   void round(const Matrix& from, const Operand& to) override {
     if (from.empty()) return;
     if (is_scaled) find_largest(from, to);
-    dense::for_lines(queue_, from.rows, from.columns, [=] __device__(int i, int j) {
-      const float scale = is_scaled ? to.scale() : 1;
-      *to.at<Value>(i, j) = static_cast<Value>(*from.at(i, j) * scale);
-    });
+    cuda::launch(queue_, round_kernel<Value, is_scaled>,
+                 dense::grid_for_lines(from.rows, from.columns, strip_rows), dense::line_threads,
+                 from, to);
   }
 
   /// In cuBLAS's order, that is C' = B' A'.
@@ -124,7 +151,7 @@ class CudaKernels : public MixedKernels {
   const cuda::Queue& queue() const { return queue_; }
   void find_largest(const Matrix& from, const Operand& to) {
     cuda::check(cudaMemsetAsync(to.largest, 0, sizeof(float), queue_.stream), "clear a scale");
-    cuda::launch(queue_, largest_kernel, dense::grid_for_lines(from.rows, from.columns, 32),
+    cuda::launch(queue_, largest_kernel, dense::grid_for_lines(from.rows, from.columns, 2 * strip_rows),
                  dense::line_threads, from, to.largest);
   }
   /// Alpha with the scales undone, and beta, in device memory.
