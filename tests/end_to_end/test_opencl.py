@@ -12,9 +12,8 @@ QUIET = "--no-telemetry"
 
 
 def pretending(*words):
-    """The environment of a device that is not at hand, and of no CUDA."""
-    shim = {"LD_PRELOAD": str(SHIM), "OTHER_DEVICE": " ".join(words), "CUDA_VISIBLE_DEVICES": ""}
-    return {**os.environ, **shim}
+    """The environment of a device that is not at hand."""
+    return {**os.environ, "LD_PRELOAD": str(SHIM), "OTHER_DEVICE": " ".join(words)}
 
 
 class OpenCl(AssayTest):
@@ -26,10 +25,17 @@ class OpenCl(AssayTest):
         self.benchmark = benchmark
         return self.refusal("--backend=opencl", *flags, status=status, **options)
 
-    def devices(self):
-        info = json.loads(self.assay("info", "--json").stdout)
-        devices = [device for listed in info["platforms"].values() for device in listed]
+    def devices(self, **options):
+        info = json.loads(self.assay("info", "--json", **options).stdout)
+        devices = [device for listed in info.get("platforms", {}).values() for device in listed]
         return sorted(devices, key=lambda device: device["index"])
+
+    def without_cuda(self, *words):
+        """That hides NVIDIA's cards from OpenCL too."""
+        env = {**pretending(*words), "CUDA_VISIBLE_DEVICES": ""}
+        if not self.devices(env=env):
+            self.skipTest("needs a device that is not NVIDIA's")
+        return env
 
     def test_hpcg_has_the_reference_codes_residuals_on_one_two_and_four_ranks(self):
         cases = [
@@ -82,9 +88,10 @@ class OpenCl(AssayTest):
 
     def test_gpu_takes_any_vendors_but_never_a_cpu(self):
         flags = ["stream", "--backend=gpu", "--n=1000", "--json", QUIET]
-        if all(device["type"] == "CPU" for device in self.devices()):
-            self.assertIn("no usable GPU", self.assay(*flags, status=3, env=pretending()).stderr)
-        record = json.loads(self.assay(*flags, env=pretending("gpu")).stdout)
+        env = self.without_cuda()
+        if all(device["type"] == "CPU" for device in self.devices(env=env)):
+            self.assertIn("no usable GPU", self.assay(*flags, status=3, env=env).stderr)
+        record = json.loads(self.assay(*flags, env=self.without_cuda("gpu")).stdout)
         self.assertEqual(record["implementation"]["backend"], "opencl")
 
     def test_auto_stays_on_the_cpu_and_names_the_gpu_that_it_passes_over(self):
@@ -93,7 +100,8 @@ class OpenCl(AssayTest):
         prefix = [*private, "sh", "-c", script, "sh"]
         if subprocess.run([*prefix, "true"], check=False).returncode != 0:
             self.skipTest("needs a mount namespace")
-        done = self.assay("stream", "--n=1000", "--json", prefix=prefix, env=pretending("gpu"))
+        env = self.without_cuda("gpu")
+        done = self.assay("stream", "--n=1000", "--json", prefix=prefix, env=env)
         record = json.loads(done.stdout)
         self.assertEqual(record["implementation"]["backend"], "cpu")
         self.assertRegex(record["run"]["warnings"][0], "passes over .* --backend gpu takes it")
