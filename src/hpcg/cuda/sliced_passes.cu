@@ -103,7 +103,7 @@ struct Colours {
     int slices;
     int width;
   };
-  std::array<Colour, most_gpu_colours> list;
+  std::array<Colour, CudaSlicedOps::most_colours> list;
   int count;
   int most_slices;
 

@@ -32,20 +32,22 @@ KERNEL set_sliced_diagonal(int n, global const int* position, global const doubl
   diagonal[position[i]] = natural[i];
 }
 
-/// The sum of a_ij x_j over a row's entries from `begin` up to `end`. They go four at a time, so that
-/// their loads are under way together.
+/// The sum of a_ij x_j over a row's entries from `begin` up to `end`. They go half a row at a time, so
+/// that their loads are under way together. On an H100, four at a time are 2 to 3% slower.
 static double run_sum(global const int* columns, global const double* values, int begin, int end,
                       global const double* x) {
+  enum { batch = row_entries / 2 };
   double sum = 0;
-  int k = begin;
-  for (; k + 4 <= end; k += 4) {
-    int js[4];
-    double as[4];
-    for (int b = 0; b < 4; ++b) js[b] = columns[(k + b) * slice_rows];
-    for (int b = 0; b < 4; ++b) as[b] = values[(k + b) * slice_rows];
-    for (int b = 0; b < 4; ++b) sum += as[b] * x[js[b]];
+  for (int k = begin; k < end; k += batch) {
+    int js[batch];
+    double as[batch];
+#pragma unroll
+    for (int b = 0; b < batch; ++b) js[b] = k + b < end ? columns[(k + b) * slice_rows] : 0;
+#pragma unroll
+    for (int b = 0; b < batch; ++b) as[b] = k + b < end ? values[(k + b) * slice_rows] : 0;
+#pragma unroll
+    for (int b = 0; b < batch; ++b) sum += as[b] * (k + b < end ? x[js[b]] : 0);
   }
-  for (; k < end; ++k) sum += values[k * slice_rows] * x[columns[k * slice_rows]];
   return sum;
 }
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <vector>
@@ -27,6 +26,9 @@ inline Ordering plane_ordering(int period) {
   }
   return ordering;
 }
+
+/// The fewest colours, with the coarse points last.
+inline Ordering eight_colours() { return {.period = 2, .classes = {7, 3, 5, 6, 1, 2, 4, 0}}; }
 
 /// How a backend wants a level stored.
 struct Storage {
@@ -82,22 +84,6 @@ struct SliceLayout {
 
 /// On an H100, 256 is 0.9% faster at 256^3 and 1.2% slower at 64^3.
 constexpr int gpu_slice_rows = 128;
-constexpr int most_gpu_colours = 128;
-
-/// What suits a GPU: colour after colour, with a thread for each row of a slice.
-///
-/// Measured on an H100. A colour needs 2^18 rows to fill the GPU. From a period of 16 on, the
-/// planes that a few colours in a row read stay in the L2 cache, and fewer iterations are needed
-/// (256^3: 711 GFLOP/s against 683). Shorter periods lose to eight colours with the coarse points
-/// last. At 256^3, a period of 32 is 0.4% slower than 16, and one of 8 is 3% slower.
-inline Storage gpu_storage(const Box& box, bool for_jacobi) {
-  const int period = std::min(box.rows() / (4 << 18) / 2 * 2, most_gpu_colours / 4);
-  if (for_jacobi || period < 16) {
-    return {.ordering = {.period = 2, .classes = {7, 3, 5, 6, 1, 2, 4, 0}},
-            .slice_rows = gpu_slice_rows};
-  }
-  return {.ordering = plane_ordering(period), .slice_rows = gpu_slice_rows};
-}
 
 SliceLayout make_layout(const Box& box, const Storage& storage);
 
