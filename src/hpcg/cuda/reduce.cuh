@@ -5,8 +5,8 @@
 #include "backend/cuda/runtime/launch.cuh"
 #include "device/buffer.hpp"
 
-// Sums take two kernels: each block leaves its own, and one block adds those up. Without atomics,
-// the result is the same in every run.
+// In a sum, each block leaves its own, and later kernels add those up. Without atomics, the result
+// is the same in every run.
 
 namespace assay::hpcg {
 
@@ -19,14 +19,15 @@ __device__ void store_block_sum(double value, double* partials) {
   if (threadIdx.x == 0) partials[blockIdx.x] = sum;
 }
 
+/// Each block stores the sum of its share. With `add`, there is one block.
 template <int threads>
 __global__ void __launch_bounds__(threads)
-    finish_sum_kernel(unsigned count, const double* partials, bool add, double* result) {
+    sum_partials_kernel(unsigned count, const double* partials, bool add, double* sums) {
   cuda::take_turn();
-  double sum = add && threadIdx.x == 0 ? *result : 0;
+  double sum = add && threadIdx.x == 0 ? *sums : 0;
 #pragma unroll 16
-  for (unsigned i = threadIdx.x; i < count; i += threads) sum += partials[i];
-  store_block_sum<threads>(sum, result);
+  for (unsigned i = cuda::thread_index(); i < count; i += gridDim.x * threads) sum += partials[i];
+  store_block_sum<threads>(sum, sums);
 }
 
 /// Each thread reads `items` times before it writes, which keeps enough loads in flight.
@@ -50,7 +51,8 @@ __global__ void __launch_bounds__(threads)
 
 class Reducer {
  public:
-  explicit Reducer(Device& device) : device_(device), queue_(cuda::queue_of(device)) {}
+  explicit Reducer(Device& device)
+      : device_(device), queue_(cuda::queue_of(device)), halfway_(device, halfway_sums) {}
 
   /// Makes room for sums over n entries. Not while a graph is in use, which holds the address.
   void reserve(int n) {
@@ -62,7 +64,14 @@ class Reducer {
   /// result = the sum of the first `blocks` partials, plus its old value if `add`.
   void finish(unsigned blocks, bool add, double* result) {
     constexpr int threads = 1024;
-    cuda::launch(queue_, finish_sum_kernel<threads>, 1, threads, blocks, partials(), add, result);
+    const auto kernel = sum_partials_kernel<threads>;
+    if (blocks <= 8 * threads) {
+      cuda::launch(queue_, kernel, 1, threads, blocks, partials(), add, result);
+      return;
+    }
+    // At 312^3, one block would take 0.6% of an iteration.
+    cuda::launch(queue_, kernel, halfway_sums, threads, blocks, partials(), false, halfway_.data());
+    cuda::launch(queue_, kernel, 1, threads, halfway_sums, halfway_.data(), add, result);
   }
 
   /// Sums term(i, read(i)) over 0 <= i < n. `result` may be null.
@@ -76,9 +85,12 @@ class Reducer {
   }
 
  private:
+  static constexpr unsigned halfway_sums = 64;
+
   Device& device_;
   cuda::Queue queue_;
   Buffer<double> partials_;
+  Buffer<double> halfway_;
 };
 
 }  // namespace assay::hpcg
