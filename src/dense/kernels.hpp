@@ -74,8 +74,8 @@ class MatrixKernels {
   virtual void subtract_product(T* y, const Matrix<T>& a, const T* x) = 0;
   /// B = inv(L) B, with L's diagonal taken as 1. Both are row-major.
   virtual void solve_unit_lower(const Matrix<T>& l, const Matrix<T>& b) = 0;
-  /// x = inv(triangle of A) x, with A row-major.
-  virtual void solve(Triangle triangle, const Matrix<T>& a, T* x) = 0;
+  /// x = inv(U) x, with U row-major.
+  virtual void solve_upper(const Matrix<T>& u, T* x) = 0;
 };
 
 template <class T>

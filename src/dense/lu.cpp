@@ -32,7 +32,9 @@ Lu<T>::Lu(Device& device, Transport& transport, const Grid& grid, const Distribu
                     top_values(distribution, itinerary_.device_columns()), schedule_.last_update()),
       substitution_(device, transport, grid, distribution, schedule_.update_lane(),
                     schedule_.last_update(),
-                    std::bind_front(&MatrixKernels<T>::solve, &schedule_.update_lane().kernels())),
+                    [this](Triangle /*upper*/, const Matrix<T>& u, T* x) {
+                      schedule_.update_lane().kernels().solve_upper(u, x);
+                    }),
       windows_(device, itinerary_, schedule_.panel_lane()) {
   schedule_.panel_lane().kernels().fill(u_.view(), 0);
   schedule_.panel_lane().stream().synchronize();

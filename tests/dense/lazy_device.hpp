@@ -161,8 +161,8 @@ class LazyKernels final : public Lazy<dense::MatrixKernels<T>> {
   void solve_unit_lower(const View& l, const View& b) override {
     this->later([=](auto& k) { k.solve_unit_lower(l, b); });
   }
-  void solve(dense::Triangle triangle, const View& a, T* x) override {
-    this->later([=](auto& k) { k.solve(triangle, a, x); });
+  void solve_upper(const View& u, T* x) override {
+    this->later([=](auto& k) { k.solve_upper(u, x); });
   }
 };
 

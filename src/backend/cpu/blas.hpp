@@ -28,12 +28,9 @@ class Blas {
                                      int ldb) const = 0;
   virtual void trsm_right_unit_upper(int m, int n, const float* a, int lda, float* b,
                                      int ldb) const = 0;
-  /// x = inv(transpose(A)) x, where A is a triangle, 'L' or 'U', with a diagonal that is unit, 'U',
-  /// or not, 'N'.
-  virtual void trsv_transposed(char triangle, char diagonal, int n, const double* a, int lda,
-                               double* x) const = 0;
-  virtual void trsv_transposed(char triangle, char diagonal, int n, const float* a, int lda,
-                               float* x) const = 0;
+  /// x = inv(transpose(A)) x, where A is lower triangular.
+  virtual void trsv_transposed_lower(int n, const double* a, int lda, double* x) const = 0;
+  virtual void trsv_transposed_lower(int n, const float* a, int lda, float* x) const = 0;
 
   /// LAPACK's LU, on threads of the library's own, which inherit the caller's binding.
   virtual void getrf(int threads, int n, double* a, int lda, int* pivots) const = 0;

@@ -129,10 +129,8 @@ class CpuKernels final : public MatrixKernels<T> {
     });
   }
 
-  void solve(Triangle triangle, const Matrix<T>& a, T* x) override {
-    const bool is_upper = triangle == Triangle::upper;  // And so lower, in the BLAS's order.
-    blas_.trsv_transposed(is_upper ? 'L' : 'U', is_upper ? 'N' : 'U', a.rows, a.data, stride_of(a),
-                          x);
+  void solve_upper(const Matrix<T>& u, T* x) override {
+    blas_.trsv_transposed_lower(u.rows, u.data, stride_of(u), x);
   }
 
  private:

@@ -181,11 +181,11 @@ class CudaKernels final : public MatrixKernels<T> {
     solve_unit_lower(l.block(half, half, rest, rest), b.row_range(half, b.rows));
   }
 
-  void solve(Triangle triangle, const View& a, T* x) override {
-    const bool is_upper = triangle == Triangle::upper;  // And so lower, in cuBLAS's order.
-    cuda::check(for_type<T>(cublasDtrsv_64, cublasStrsv_64)(
-        cublas_.get(), is_upper ? CUBLAS_FILL_MODE_LOWER : CUBLAS_FILL_MODE_UPPER, CUBLAS_OP_T,
-        is_upper ? CUBLAS_DIAG_NON_UNIT : CUBLAS_DIAG_UNIT, a.rows, a.data, a.stride, x, 1));
+  /// In cuBLAS's order, U is the transpose of a lower triangle.
+  void solve_upper(const View& u, T* x) override {
+    cuda::check(for_type<T>(cublasDtrsv_64, cublasStrsv_64)(cublas_.get(), CUBLAS_FILL_MODE_LOWER,
+                                                            CUBLAS_OP_T, CUBLAS_DIAG_NON_UNIT,
+                                                            u.rows, u.data, u.stride, x, 1));
   }
 
  private:

@@ -151,7 +151,8 @@ class CudaKernels : public MixedKernels {
   const cuda::Queue& queue() const { return queue_; }
   void find_largest(const Matrix& from, const Operand& to) {
     cuda::check(cudaMemsetAsync(to.largest, 0, sizeof(float), queue_.stream), "clear a scale");
-    cuda::launch(queue_, largest_kernel, dense::grid_for_lines(from.rows, from.columns, 2 * strip_rows),
+    cuda::launch(queue_, largest_kernel,
+                 dense::grid_for_lines(from.rows, from.columns, 2 * strip_rows),
                  dense::line_threads, from, to.largest);
   }
   /// Alpha with the scales undone, and beta, in device memory.

@@ -79,9 +79,8 @@ class FortranBlas final : public Blas {
                              int ldb) const override {
     dtrsm_("R", "U", "N", "U", &m, &n, &one<double>, a, &lda, b, &ldb, 1, 1, 1, 1);
   }
-  void trsv_transposed(char triangle, char diagonal, int n, const double* a, int lda,
-                       double* x) const override {
-    dtrsv_(&triangle, "T", &diagonal, &n, a, &lda, x, &unit_step, 1, 1, 1);
+  void trsv_transposed_lower(int n, const double* a, int lda, double* x) const override {
+    dtrsv_("L", "T", "N", &n, a, &lda, x, &unit_step, 1, 1, 1);
   }
   void gemv(char op, int m, int n, float alpha, const float* a, int lda, const float* x,
             float* y) const override {
@@ -91,9 +90,8 @@ class FortranBlas final : public Blas {
                              int ldb) const override {
     strsm_("R", "U", "N", "U", &m, &n, &one<float>, a, &lda, b, &ldb, 1, 1, 1, 1);
   }
-  void trsv_transposed(char triangle, char diagonal, int n, const float* a, int lda,
-                       float* x) const override {
-    strsv_(&triangle, "T", &diagonal, &n, a, &lda, x, &unit_step, 1, 1, 1);
+  void trsv_transposed_lower(int n, const float* a, int lda, float* x) const override {
+    strsv_("L", "T", "N", &n, a, &lda, x, &unit_step, 1, 1, 1);
   }
 
   void getrf(int threads, int n, double* a, int lda, int* pivots) const override {
