@@ -7,10 +7,13 @@
 namespace assay::hpl {
 
 std::int64_t warm_up_n(const Plan& plan, const Placement& placement) {
-  // Wide blocks need three, to reach every kind of product.
-  const std::int64_t most =
-      placement.on_gpu() ? std::clamp<std::int64_t>(3 * plan.nb, 4096, 12288) : 1024;
-  return std::min({plan.n, 4 * plan.nb, most});
+  if (!placement.on_gpu()) return std::min<std::int64_t>({plan.n, 4 * plan.nb, 1024});
+  // cuSOLVER's kernels depend on the order, and loading them takes longer than a solve at 4096.
+  if (plan.settings.uses_library) return std::min<std::int64_t>(plan.n, 32768);
+  // Wide blocks need three, to reach every kind of product. Only a lone GPU's runs are short enough
+  // to feel the rarer ones.
+  const std::int64_t blocks = plan.grid[0] * plan.grid[1] == 1 ? 16 : 4;
+  return std::min({plan.n, blocks * plan.nb, std::clamp<std::int64_t>(3 * plan.nb, 8192, 12288)});
 }
 
 Measurement measure(const Plan& plan, const Placement& placement, const Communicator& world,

@@ -48,7 +48,7 @@ using SystemFactory =
     std::function<std::unique_ptr<LinearSystem>(std::int64_t, const dense::Grid&)>;
 
 /// Libraries load their kernels, and MPI connects its ranks, on first use. That is start-up, and so
-/// a small system of this order goes before the timed one.
+/// a system of this order goes before the timed one.
 std::int64_t warm_up_n(const Plan& plan, const Placement& placement);
 
 /// Collective over `world`: generates the system, solves it against the clock, and checks it. Ranks
