@@ -100,7 +100,6 @@ void Lu<T>::factor_panel(std::int64_t turn) {
   Panel<T>& panel = panel_of(turn);
   if (itinerary_[turn].is_replay) {
     windows_.load(panel);
-    read_pivots(panel);
     return;
   }
   const Columns own = itinerary_.own(itinerary_[turn]);
@@ -111,7 +110,13 @@ void Lu<T>::factor_panel(std::int64_t turn) {
   if (distribution_.rows.owns(panel.start())) {
     kernels.copy(panel.top(), columns.row_range(panel.first_row(), panel.first_lower_row()));
   }
+}
+
+template <class T>
+void Lu<T>::finish_panel(std::int64_t turn) {
+  Panel<T>& panel = panel_of(turn);
   read_pivots(panel);
+  if (itinerary_[turn].is_replay) return;
   panel_exchange_.displace(panel.moves, panel.tall());
   windows_.save(panel);
 }

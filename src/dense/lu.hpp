@@ -54,6 +54,7 @@ class Lu final : private Steps<T> {
 
   void next_window() override;
   void factor_panel(std::int64_t turn) override;
+  void finish_panel(std::int64_t turn) override;
   Message panel_message(std::int64_t turn) override;
   void receive_panel(std::int64_t turn) override;
   void prepare_rows(std::int64_t turn, Columns columns) override;

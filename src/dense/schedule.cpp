@@ -24,8 +24,9 @@ Schedule<T>::Schedule(Device& device, Transport& transport, const Grid& grid,
 template <class T>
 void Schedule<T>::run(Steps<T>& steps, const Observer& observer) {
   // A lone rank keeps nobody waiting, and is 1.5% faster on an H100 if its kernels mingle.
-  const bool goes_in_turn =
-      steps.products_hold_device() && distribution_.rows.ranks * distribution_.columns.ranks > 1;
+  const bool is_lone = distribution_.rows.ranks * distribution_.columns.ranks == 1;
+  const bool goes_in_turn = steps.products_hold_device() && !is_lone;
+  const bool queues_panel_first = is_lone && !itinerary_.windows().are_used();
   factor_panel(steps, 0);
   begin_panel(steps, 0);
   end_panel(steps, 0);
@@ -52,6 +53,9 @@ void Schedule<T>::run(Steps<T>& steps, const Observer& observer) {
       factor_panel(steps, k + 1);
       update_in_turn(steps, k, rest);
       begin_panel(steps, k + 1);
+    } else if (queues_panel_first && k + 1 < itinerary_.turns()) {
+      // Queueing an update takes a third as long as a short panel runs.
+      factor_panel(steps, k + 1, [&] { update_on_gpu(steps, k, rest); });
     } else {
       update_on_gpu(steps, k, rest);  // Queued now, as the panel may block the host.
       factor_panel(steps, k + 1);
@@ -66,11 +70,17 @@ void Schedule<T>::run(Steps<T>& steps, const Observer& observer) {
 // These three do nothing after the last turn.
 
 template <class T>
-void Schedule<T>::factor_panel(Steps<T>& steps, std::int64_t turn) {
+void Schedule<T>::factor_panel(Steps<T>& steps, std::int64_t turn,
+                               const std::function<void()>& meanwhile) {
   if (turn == itinerary_.turns()) return;
   if (itinerary_[turn].opens_window()) steps.next_window();
-  broadcast_.on_root(owns_panel(turn), {.part = 1},
-                     [&] { panel_lane_.timed(Phase::panel, [&] { steps.factor_panel(turn); }); });
+  broadcast_.on_root(owns_panel(turn), {.part = 1}, [&] {
+    panel_lane_.timed(Phase::panel, [&] {
+      steps.factor_panel(turn);
+      meanwhile();
+      steps.finish_panel(turn);
+    });
+  });
 }
 
 /// Its broadcast.

@@ -42,6 +42,8 @@ class Steps {
   virtual void next_window() {}
   /// Collective over the panel's process column, on the panel lane: makes its message.
   virtual void factor_panel(std::int64_t turn) = 0;
+  /// The same, after that: the rest, which needs the panel's results on the host.
+  virtual void finish_panel(std::int64_t /*turn*/) {}
   /// What a process row needs of the panel.
   virtual Message panel_message(std::int64_t turn) = 0;
   /// On the other process columns' panel lanes, after the message.
@@ -91,7 +93,8 @@ class Schedule {
     return columns.end <= split_ ? *left_updated_ : *all_updated_;
   }
 
-  void factor_panel(Steps<T>& steps, std::int64_t turn);
+  void factor_panel(
+      Steps<T>& steps, std::int64_t turn, const std::function<void()>& meanwhile = [] {});
   void begin_panel(Steps<T>& steps, std::int64_t turn);
   void end_panel(Steps<T>& steps, std::int64_t turn);
   void prepare_rows(Steps<T>& steps, std::int64_t turn, Columns columns);
