@@ -60,6 +60,8 @@ class MatrixKernels {
   /// C = alpha A B + beta C, in any orders. With a beta of 0, C is not read.
   virtual void multiply(const Matrix<T>& c, T alpha, const Matrix<T>& a, const Matrix<T>& b,
                         T beta) = 0;
+  /// Lets later products round FP32 operands to 11 bits, if that is faster.
+  virtual void allow_tf32() {}
   /// Blocking: makes later products emulated ones. Throws EnvironmentError.
   virtual void emulate(const Emulation& /*emulation*/) {
     throw EnvironmentError("only cuBLAS emulates FP64");

@@ -70,8 +70,10 @@ Factors::Factors(Device& device, Transport& transport, const dense::Grid& grid,
   if (transport.is_queued() && grid.all.size() > 1 && products_hold_device()) {
     kernels_on(schedule_.update_lane()).leave_room_for_transfers();
   }
-  // Padding travels too, and a CPU's pages should be mapped before the clock starts.
   dense::MatrixKernels<float>& kernels = schedule_.panel_lane().kernels();
+  // For the diagonal blocks. No lower precision has more digits.
+  if (precision != Precision::fp32) kernels.allow_tf32();
+  // Padding travels too, and a CPU's pages should be mapped before the clock starts.
   const auto zeros = [&](std::int64_t bytes) {
     Buffer<std::byte> memory(device, bytes);
     constexpr int line = Channel::broadcast_unit_bytes / sizeof(float);

@@ -13,7 +13,7 @@ constexpr int lapack_iterations = 30;
 /// An update reads and writes the FP32 matrix once, so tensor cores need wide blocks to be kept
 /// busy.
 std::int64_t suitable_nb(std::int64_t n, bool on_gpu) {
-  if (on_gpu) return n >= 90000 ? 4096 : n >= 24000 ? 2048 : n >= 6000 ? 512 : 256;
+  if (on_gpu) return n >= 60000 ? 4096 : n >= 24000 ? 2048 : n >= 6000 ? 512 : 256;
   return n >= 8000 ? 384 : n >= 2000 ? 256 : 128;
 }
 

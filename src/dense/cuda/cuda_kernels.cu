@@ -151,6 +151,9 @@ class CudaKernels final : public MatrixKernels<T> {
         a.data, a.stride, b.data, b.stride, &beta, c.data, c.stride));
     if (emulator_) emulator_->count(queue_, 2.0 * c.rows * c.columns * a.columns);
   }
+  void allow_tf32() override {
+    cuda::check(cublasSetMathMode(cublas_.get(), CUBLAS_TF32_TENSOR_OP_MATH));
+  }
   void emulate(const Emulation& emulation) override {
     emulator_.emplace(device_, cublas_.get(), emulation);
   }
