@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <map>
 
 #include "hpcg/cuda/reduce.cuh"
 #include "hpcg/tuned/sliced.hpp"
@@ -41,8 +42,14 @@ class CudaSlicedOps final : public SlicedOps {
                double* x) override;
 
  private:
+  /// The blocks of a sweep's kernel that run at once.
+  int wave_of(const void* kernel);
+
   cuda::Queue queue_;
   Reducer& reducer_;
+  std::map<const void*, int> waves_;
+  /// A seventh of the L2 cache.
+  int prefetch_entries_ = cuda::attribute(cudaDevAttrL2CacheSize) / 7 / 12;
 };
 
 }  // namespace assay::hpcg

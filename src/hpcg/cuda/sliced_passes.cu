@@ -53,6 +53,17 @@ __device__ void prefetch(const double* address) {
   asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
 }
 
+/// The same for a run of the matrix, which is the first to leave the cache.
+template <class T>
+__device__ void prefetch_run([[maybe_unused]] const T* first, [[maybe_unused]] int count) {
+#if __CUDA_ARCH__ >= 900
+  std::uint64_t policy = 0;
+  asm("createpolicy.fractional.L2::evict_first.b64 %0, 1.0;" : "=l"(policy));
+  asm volatile("cp.async.bulk.prefetch.L2.global.L2::cache_hint [%0], %1, %2;" ::"l"(first),
+               "r"(static_cast<unsigned>(count * sizeof(T))), "l"(policy));
+#endif
+}
+
 /// For vectors that a pass uses once.
 __device__ double load_once(const double* address) { return __ldcs(address); }
 __device__ void store_once(double* address, double value) { __stcs(address, value); }
@@ -65,7 +76,21 @@ struct ColourRows {
   int first_row;
   int lower_width;
   int width;
+  int wave = 0;   ///< The blocks that run at once.
+  int ahead = 0;  ///< The slices after those that are prefetched.
 };
+
+/// When a kernel's turn comes, its first wave has its entries and reads x from the cache. To keep
+/// the memory at work meanwhile, the last blocks of that wave each ask for a slice of the next.
+__device__ void prefetch_next_wave(const ColourRows& a) {
+  const auto block = static_cast<int>(blockIdx.x);
+  const int slice = block + a.ahead;
+  if (threadIdx.x > 0 || block >= a.wave || slice < a.wave || slice >= static_cast<int>(gridDim.x))
+    return;
+  const std::int64_t first = std::int64_t{slice} * (row_entries * slice_rows);
+  prefetch_run(a.columns + first, a.width * slice_rows);
+  prefetch_run(a.values + first, a.width * slice_rows);
+}
 
 template <Sweep sweep, int capacity>
 __global__ void __launch_bounds__(slice_rows) sweep_kernel(ColourRows a, Operands v) {
@@ -77,6 +102,7 @@ __global__ void __launch_bounds__(slice_rows) sweep_kernel(ColourRows a, Operand
   prefetch((sweep == Sweep::finish_upper ? v.x : v.r) + row);
   if (sweep == Sweep::resume_lower) prefetch(v.u + row);
   cuda::await_earlier_kernels();
+  prefetch_next_wave(a);
 
   if constexpr (sweep == Sweep::finish_upper) {
     const double x = v.x[row];
@@ -182,21 +208,33 @@ auto sweep_kernel_for(int width) {
 
 }  // namespace
 
+int CudaSlicedOps::wave_of(const void* kernel) {
+  int& blocks = waves_[kernel];
+  if (blocks > 0) return blocks;
+  cuda::check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, kernel, slice_rows, 0),
+              "examine a kernel");
+  return blocks *= cuda::attribute(cudaDevAttrMultiProcessorCount);
+}
+
 void CudaSlicedOps::sweep(const SliceLayout& layout, const Sliced& a, Sweep sweep,
                           const Operands& v, const Interlude& interlude) {
   const Parts parts = parts_of(sweep);
   const int colours = static_cast<int>(layout.segments.size());
   for (int step = colours_skipped(sweep); step < colours; ++step) {
     const Segment& segment = layout.segments[is_forward(sweep) ? step : colours - 1 - step];
-    const ColourRows rows{.columns = a.columns + segment.offset[parts.first],
-                          .values = a.values + segment.offset[parts.first],
-                          .diagonal = a.diagonal,
-                          .first_row = segment.first_row,
-                          .lower_width = segment.width[part::lower],
-                          .width = width_of(segment, parts)};
+    ColourRows rows{.columns = a.columns + segment.offset[parts.first],
+                    .values = a.values + segment.offset[parts.first],
+                    .diagonal = a.diagonal,
+                    .first_row = segment.first_row,
+                    .lower_width = segment.width[part::lower],
+                    .width = width_of(segment, parts)};
     with_constant(sweep, [&](auto kind) {
-      cuda::launch(queue_, sweep_kernel_for<decltype(kind)::value>(rows.width), segment.slices,
-                   slice_rows, rows, v.for_rows_of(segment));
+      const auto kernel = sweep_kernel_for<decltype(kind)::value>(rows.width);
+      if (queue_.overlap_launches && rows.width > 0) {
+        rows.wave = wave_of(reinterpret_cast<const void*>(kernel));
+        rows.ahead = std::min(rows.wave, prefetch_entries_ / (slice_rows * rows.width));
+      }
+      cuda::launch(queue_, kernel, segment.slices, slice_rows, rows, v.for_rows_of(segment));
     });
     if (step == 0 && interlude) interlude(segment.slices * slice_rows);
   }

@@ -3,7 +3,7 @@
 namespace assay::hpcg {
 
 std::vector<std::string> CudaSlicedOps::optimizations() const {
-  if (queue_.overlap_launches) return {"streaming_loads", "dependent_launches"};
+  if (queue_.overlap_launches) return {"streaming_loads", "dependent_launches", "matrix_prefetch"};
   return {"streaming_loads"};
 }
 
