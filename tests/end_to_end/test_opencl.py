@@ -114,11 +114,13 @@ class OpenCl(AssayTest):
         self.assertEqual(record["status"], "passed")
 
     def test_small_limits_on_arrays_and_work_groups_are_kept(self):
-        env = pretending("small")
+        env = pretending("small-arrays", "small-groups")
         self.assertRegex(self.refuse("hpcg", "--nx=64", env=env), "in one array.*--nx 32.* fits")
         self.assertRegex(self.refuse("stream", "--n=2e6", env=env), "allows 8.39 MB")
         self.assertIn("allows an array", self.refuse("burn", "--n=2048", env=env))
         self.assertEqual(self.run_one("stream", "--rounds=2", env=env)["problem"]["n"], 1 << 20)
         self.run_one("hpcg", "--nx=16", "--time=0", env=env)
+        if self.devices()[0]["type"] != "CPU":
+            env = pretending("small-arrays")  # CLBlast sizes its work-groups by a GPU's name.
         burn = self.run_one("burn", "--n=256", "--memory=40MB", "--time=0.2", env=env)
         self.assertGreater(burn["devices"][0]["memory_bytes"], 39e6)

@@ -1,5 +1,5 @@
 // Preloaded, it makes every OpenCL device look like one that is not at hand. OTHER_DEVICE has
-// words: "gpu", "no-fp64", and "small" for arrays of at most 8 MiB and work-groups of at most 48
+// words: "gpu", "no-fp64", "small-arrays" for at most 8 MiB, and "small-groups" for at most 96
 // items.
 
 #include <dlfcn.h>
@@ -38,8 +38,8 @@ int clGetDeviceInfo(void* device, unsigned query, std::size_t size, void* value,
   if (status != 0 || value == nullptr) return status;
   auto* const number = static_cast<std::uint64_t*>(value);
   if (query == type_query && is("gpu")) *number = 4;
-  if (query == most_bytes_query && is("small")) *number = most_bytes;
-  if (query == most_items_query && is("small")) *number = 96;
+  if (query == most_bytes_query && is("small-arrays")) *number = most_bytes;
+  if (query == most_items_query && is("small-groups")) *number = 96;
   if (query == extensions_query && is("no-fp64")) {
     if (char* const name = std::strstr(static_cast<char*>(value), "cl_khr_fp64")) name[0] = '_';
   }
@@ -48,7 +48,7 @@ int clGetDeviceInfo(void* device, unsigned query, std::size_t size, void* value,
 
 void* clCreateBuffer(void* context, std::uint64_t flags, std::size_t size, void* host,
                      int* status) {
-  if (is("small") && size > most_bytes) std::abort();
+  if (is("small-arrays") && size > most_bytes) std::abort();
   return real<void*>(__func__, context, flags, size, host, status);
 }
 
