@@ -12,16 +12,18 @@ namespace assay::hpcg {
 class CudaSlicedOps final : public SlicedOps {
  public:
   static constexpr int slice_rows = gpu_slice_rows;
-  static constexpr int most_colours = 128;
+  static constexpr int most_colours = 192;
 
   CudaSlicedOps(const cuda::Queue& queue, Reducer& reducer) : queue_(queue), reducer_(reducer) {}
 
-  /// Measured on an H100. A colour needs 2^18 rows to fill the GPU. From a period of 16 on, the
-  /// planes that a few colours in a row read stay in the L2 cache, and fewer iterations are needed
-  /// (256^3: 711 GFLOP/s against 683). Shorter periods lose to eight colours. At 256^3, a period of
-  /// 32 is 0.4% slower than 16, and one of 8 is 3% slower.
+  /// Measured on an H100. From a period of 16 on, the planes that a few colours in a row read stay
+  /// in the L2 cache, and fewer iterations are needed than with eight colours. Colours of about
+  /// 180,000 rows are best: 256^3 is 1.4% slower with a period of 16 than with 24.
   Storage storage(const Box& box, bool for_jacobi) const override {
-    const int period = std::min(box.rows() / (4 << 18) / 2 * 2, most_colours / 4);
+    const int longest = std::clamp(box.rows() / (4 * 170'000) / 2 * 2, 2, most_colours / 4);
+    // The shortest that has as few planes in a colour, so that the colours are alike.
+    const int planes = (box.size[2] + longest - 1) / longest;
+    const int period = (box.size[2] + 2 * planes - 1) / (2 * planes) * 2;
     return {.ordering = for_jacobi || period < 16 ? eight_colours() : plane_ordering(period),
             .slice_rows = slice_rows};
   }
@@ -48,7 +50,7 @@ class CudaSlicedOps final : public SlicedOps {
   cuda::Queue queue_;
   Reducer& reducer_;
   std::map<const void*, int> waves_;
-  /// A seventh of the L2 cache.
+  /// A seventh of the L2 cache. On an H100 that gains 3%, and twice as much loses.
   int prefetch_entries_ = cuda::attribute(cudaDevAttrL2CacheSize) / 7 / 12;
 };
 
