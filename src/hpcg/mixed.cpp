@@ -15,7 +15,8 @@ namespace assay::hpcg {
 namespace {
 
 /// A CPU that is late at any exchange holds up a GPU, which costs far more than its rows gain.
-constexpr double cpu_margin = 0.8;
+/// Beside an H100, 14 cores that work nine tenths of the time make it wait for 5 to 9%.
+constexpr double cpu_margin = 0.5;
 /// Of a CPU rank's rate to a GPU's, for a dry run.
 constexpr double assumed_ratio = 0.05;
 
