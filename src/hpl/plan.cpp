@@ -25,7 +25,8 @@ std::int64_t suitable_nb(std::int64_t n, const Placement& placement, dense::Grid
        dense::Lu<double>::bytes(n, 2048, grid).device < 0.935 * placement.gpu_memory.total_bytes)) {
     return 2048;
   }
-  if (placement.on_gpu()) return n >= 24000 ? 1024 : n >= 3000 ? 512 : 128;
+  const int wide_n = grid[0] * grid[1] == 1 ? 12000 : 24000;
+  if (placement.on_gpu()) return n >= wide_n ? 1024 : n >= 3000 ? 512 : 128;
   return n >= 8000 ? 384 : n >= 3000 ? 192 : 96;
 }
 

@@ -11,15 +11,16 @@ namespace {
 constexpr int lapack_iterations = 30;
 
 /// An update reads and writes the FP32 matrix once, so tensor cores need wide blocks to be kept
-/// busy.
-std::int64_t suitable_nb(std::int64_t n, bool on_gpu) {
-  if (on_gpu) return n >= 60000 ? 4096 : n >= 24000 ? 2048 : n >= 6000 ? 512 : 256;
+/// busy. A lone GPU has no balance to lose by them.
+std::int64_t suitable_nb(std::int64_t n, bool on_gpu, int ranks) {
+  if (on_gpu && ranks == 1 && n >= 6000) return n >= 24000 ? 4096 : 2048;
+  if (on_gpu) return n >= 90000 ? 4096 : n >= 24000 ? 2048 : n >= 6000 ? 512 : 256;
   return n >= 8000 ? 384 : n >= 2000 ? 256 : 128;
 }
 
-hpl::Sizing sizing_for(const Request& request, Precision precision, bool on_gpu) {
+hpl::Sizing sizing_for(const Request& request, Precision precision, bool on_gpu, int ranks) {
   hpl::Sizing sizing;
-  sizing.suitable_nb = [on_gpu](std::int64_t n) { return suitable_nb(n, on_gpu); };
+  sizing.suitable_nb = [=](std::int64_t n) { return suitable_nb(n, on_gpu, ranks); };
   if (request.settings.uses_library) {
     sizing.most_n = most_library_n;
     sizing.arrays = [on_gpu](std::int64_t n, std::int64_t /*nb*/, dense::GridShape /*grid*/) {
@@ -72,8 +73,8 @@ Plan make_plan(const Request& request, const Placement& placement, int ranks, bo
   if (request.settings.uses_library && request.flaw != Flaw::none && request.flaw != Flaw::nan) {
     throw InputError("a library keeps its factors to itself: it takes only --inject-fault=nan");
   }
-  Plan plan{hpl::make_plan(request, sizing_for(request, precision, placement.on_gpu()), placement,
-                           ranks, dry_run),
+  Plan plan{hpl::make_plan(request, sizing_for(request, precision, placement.on_gpu(), ranks),
+                           placement, ranks, dry_run),
             precision, request.matrix,
             request.iteration_limit.value_or(is_lapack ? lapack_iterations : most_iterations),
             request.flaw};
