@@ -67,8 +67,10 @@ Factors::Factors(Device& device, Transport& transport, const dense::Grid& grid,
        {&schedule_.panel_lane(), &schedule_.row_lane(), &schedule_.update_lane()}) {
     kernels_.at(static_cast<int>(lane->priority())) = mixed(device, lane->stream(), precision);
   }
-  if (transport.is_queued() && grid.all.size() > 1 && products_hold_device()) {
-    kernels_on(schedule_.update_lane()).leave_room_for_transfers();
+  const bool is_lone = grid.all.size() == 1;
+  if (products_hold_device() && (is_lone || transport.is_queued())) {
+    kernels_on(schedule_.update_lane())
+        .leave_room(is_lone ? Room::for_diagonal_block : Room::for_transfers);
   }
   dense::MatrixKernels<float>& kernels = schedule_.panel_lane().kernels();
   // For the diagonal blocks. No lower precision has more digits.

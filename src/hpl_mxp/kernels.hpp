@@ -28,6 +28,9 @@ struct Square {
   }
 };
 
+/// What is to run beside an update.
+enum class Room { for_diagonal_block, for_transfers };
+
 /// The arithmetic that mixes precisions. All is local, and queued on the stream given at creation.
 /// Matrices are row-major, and may be empty.
 class MixedKernels {
@@ -43,8 +46,8 @@ class MixedKernels {
                         float beta) = 0;
   /// As dense::Steps::products_hold_device.
   virtual bool products_hold_device() const { return false; }
-  /// If so, from now on they leave as many multiprocessors free as a transport's kernels need.
-  virtual void leave_room_for_transfers() {}
+  /// If so, from now on they leave some multiprocessors free.
+  virtual void leave_room(Room /*room*/) {}
 
   /// The largest order that factor_tile takes.
   virtual int tile_order() const = 0;

@@ -124,8 +124,8 @@ class CudaKernels : public MixedKernels {
     const bool on_tensor_cores = compute_ != CUBLAS_COMPUTE_32F || type_ != CUDA_R_32F;
     return on_tensor_cores && cuda::attribute(cudaDevAttrComputeCapabilityMajor) >= 9;
   }
-  void leave_room_for_transfers() override {
-    cuda::check(cublasSetSmCountTarget(cublas_.get(), multiprocessors_beside_transfers()));
+  void leave_room(Room room) override {
+    cuda::check(cublasSetSmCountTarget(cublas_.get(), multiprocessors_beside(room)));
   }
 
   int tile_order() const override { return gpu_tile_order; }
@@ -144,9 +144,10 @@ class CudaKernels : public MixedKernels {
   }
 
  protected:
-  static int multiprocessors_beside_transfers() {
+  /// On an H100, four for the diagonal block gain 1 to 4%, and eight less.
+  static int multiprocessors_beside(Room room) {
     const int all = cuda::attribute(cudaDevAttrMultiProcessorCount);
-    return std::max(all / 2, all - most_nccl_blocks);
+    return std::max(all / 2, all - (room == Room::for_transfers ? most_nccl_blocks : 4));
   }
   const cuda::Queue& queue() const { return queue_; }
   void find_largest(const Matrix& from, const Operand& to) {
@@ -193,9 +194,9 @@ class Fp8Kernels final : public CudaKernels<__half> {
     }
     products_.multiply(queue(), c, scaled_factors(alpha, beta, a, b), a, b, beta);
   }
-  void leave_room_for_transfers() override {
-    CudaKernels::leave_room_for_transfers();
-    products_.use_multiprocessors(multiprocessors_beside_transfers());
+  void leave_room(Room room) override {
+    CudaKernels::leave_room(room);
+    products_.use_multiprocessors(multiprocessors_beside(room));
   }
 
  private:
