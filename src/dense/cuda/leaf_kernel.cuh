@@ -57,12 +57,12 @@ struct Candidate {
   }
 };
 
-/// A row as a warp holds it, with a value in each thread.
+/// A row as the messenger holds it, with a value in each thread.
 struct RowMessage {
   PivotRows rows{no_pivot, no_pivot};
   double value = 0;
 
-  __device__ static int lane() { return static_cast<int>(threadIdx.x) % cuda::warp; }
+  __device__ static int lane() { return static_cast<int>(threadIdx.x); }
 
   __device__ void send(Post& post, unsigned number) const {
     if (lane() == 0) post.rows.send(rows.packed(), number);

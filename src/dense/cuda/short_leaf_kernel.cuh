@@ -1,5 +1,6 @@
 #pragma once
 
+#include "dense/cuda/cluster_mail.cuh"
 #include "dense/cuda/leaf_kernel.cuh"
 
 // A short leaf is all latency. From sm_90 on, a lone rank's fits into one cluster of blocks: a
@@ -11,19 +12,11 @@ namespace assay::dense {
 /// A warp posts to each.
 constexpr int most_cluster_blocks = leaf_threads / cuda::warp;
 
-__device__ inline void await_cluster() {
-#if __CUDA_ARCH__ >= 900
-  asm volatile("barrier.cluster.arrive; barrier.cluster.wait;" ::: "memory");
-#endif
-}
-
-/// The same place in another block's shared memory.
-__device__ inline Post* in_block(Post* post, [[maybe_unused]] int block) {
-#if __CUDA_ARCH__ >= 900
-  asm("mapa.u64 %0, %0, %1;" : "+l"(post) : "r"(block));
-#endif
-  return post;
-}
+/// A block's best row, from the column at work on, and zeros after the leaf's last.
+struct alignas(16) ClusterOffer {
+  double values[most_leaf_width];
+  double row;  ///< Its bits are an int's.
+};
 
 /// Each step turns the row by one place, so that the column at work is always the first and the
 /// steps can be a loop. The multipliers come in at the end.
@@ -47,21 +40,23 @@ struct TurningRow {
 /// Its grid is one cluster. `tile_rows` is a multiple of a warp, and at most leaf_threads.
 __global__ void __launch_bounds__(leaf_threads, 1)
     short_leaf_kernel(const __grid_constant__ Leaf<double> leaf, int tile_rows) {
-  __shared__ Post posts[2][most_cluster_blocks];
+  __shared__ ClusterOffer posts[2][most_cluster_blocks];  // By turns, as a block may be ahead.
+  __shared__ Doorbell bells[2];
   __shared__ double leading_keys[most_cluster_blocks];  // Of the warps.
   __shared__ int leading_rows[most_cluster_blocks];
   __shared__ __align__(16) double offer[most_leaf_width];
-  __shared__ __align__(16) double pivot[most_leaf_width];
   __shared__ int chosen[most_leaf_width];
 
   const int thread = static_cast<int>(threadIdx.x);
   const int lane = thread % cuda::warp;
   const int warp = thread / cuda::warp;
+  const auto block = static_cast<int>(blockIdx.x);
+  const auto blocks = static_cast<int>(gridDim.x);
   const int width = leaf.width();
-  const int row = static_cast<int>(blockIdx.x) * tile_rows + thread;
+  const int row = block * tile_rows + thread;
   const bool has_row = thread < tile_rows && row < leaf.tall.rows;
   double* const stored = leaf.tall.data + leaf.begin * leaf.tall.stride + row;
-  for (Post(&turn)[most_cluster_blocks] : posts) turn[warp].rows = turn[warp].values[lane] = {};
+  if (thread < 2) bells[thread].set_up();
   await_cluster();
   TurningRow mine;
   mine.each([&](int c, double& value) {
@@ -81,29 +76,36 @@ __global__ void __launch_bounds__(leaf_threads, 1)
     const int best = Candidate{leading_keys[other], leading_rows[other]}.best_row_of_warp();
     if (has_row && row == best) mine.each([&](int c, double& value) { offer[c] = value; });
     __syncthreads();
-    if (warp < static_cast<int>(gridDim.x)) {
-      const RowMessage message{{best, no_pivot}, best != no_pivot ? offer[lane] : 0};
-      message.send(*in_block(&posts[j % 2][blockIdx.x], warp), j + 1);
+
+    Doorbell& bell = bells[j % 2];
+    ClusterOffer* const heard = posts[j % 2];
+    if (warp < blocks) {
+      const bool counts = best != no_pivot && j + lane < width;
+      bell.send(warp, &heard[block].values[lane], counts ? offer[lane] : 0);
+      if (lane == 0) bell.send(warp, &heard[block].row, __hiloint2double(0, best));
     }
-    if (warp == 0) {
-      const RowMessage heard = best_post(posts[j % 2], j + 1, tile_rows);
-      const int at = heard.rows.in_tall;
-      pivot[lane] = j + lane < width ? heard.value : 0;
-      if (lane == 0) chosen[j] = at;
-      const int column = (j + lane) % most_leaf_width;
-      if (blockIdx.x == 0 && column < width) *leaf.found.at(j, leaf.begin + column) = heard.value;
-    }
-    __syncthreads();
+    if (thread == 0) bell.expect(blocks * (most_leaf_width + 1) * static_cast<int>(sizeof(double)));
     if (thread >= tile_rows) continue;
-    if (row == chosen[j]) mine.each([](int /*c*/, double& value) { value = 0; });
-    mine.eliminate(pivot);
+    bell.await(j / 2);
+    Candidate theirs;
+    if (lane < blocks) theirs.consider(heard[lane].values[0], __double2loint(heard[lane].row));
+    const int at = theirs.best_row_of_warp();
+    const int winner = __ffs(static_cast<int>(__ballot_sync(~0U, theirs.row == at))) - 1;
+    if (row == at) mine.each([](int /*c*/, double& value) { value = 0; });
+    mine.eliminate(heard[winner].values);
+    if (thread == 0) chosen[j] = at;
+    const int column = (j + lane) % most_leaf_width;
+    if (warp == 0 && block == winner && at != no_pivot && column < width) {
+      *leaf.found.at(j, leaf.begin + column) = offer[lane];
+    }
   }
+  __syncthreads();
 
   mine.each([&](int c, double& value) {
     const int column = c - (most_leaf_width - width);
     if (has_row && column >= 0) stored[column * leaf.tall.stride] = value;
   });
-  if (blockIdx.x == 0 && thread < width) {
+  if (block == 0 && thread < width) {
     const int at = chosen[thread];
     leaf.pivots[leaf.begin + thread] = at != no_pivot ? leaf.global_row(at) : no_pivot;
   }
