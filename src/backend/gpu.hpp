@@ -18,7 +18,7 @@ struct GpuInfo {
   std::string driver;   ///< The newest version of the backend's runtime that the driver runs.
   std::string runtime;  ///< The version that Assay was built with.
   std::int64_t memory_bytes = 0;
-  std::int64_t cache_bytes = 0;  ///< L2.
+  std::int64_t cache_bytes = 0;  ///< L2, or 0 if unknown.
   std::string platform;          ///< If its backend has several.
   double most_array_bytes = std::numeric_limits<double>::infinity();
   /// Whether its memory is the host's, as an integrated GPU's is.

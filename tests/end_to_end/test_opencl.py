@@ -106,6 +106,11 @@ class OpenCl(AssayTest):
         self.assertEqual(record["implementation"]["backend"], "cpu")
         self.assertRegex(record["run"]["warnings"][0], "passes over .* --backend gpu takes it")
 
+    def test_a_gpus_cache_is_not_taken_for_its_last_level(self):
+        record = self.run_one("stream", "--n=3e6", "--rounds=2", env=pretending("gpu"))
+        self.assertIsNone(record["problem"]["cache_bytes"])
+        self.assertIn("cache's size is unknown", str(record["validation"]["official"]["reasons"]))
+
     def test_without_fp64_only_stream_in_fp32_runs(self):
         env = pretending("no-fp64")
         for benchmark in ("hpcg", "stream", "burn"):

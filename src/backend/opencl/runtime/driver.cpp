@@ -98,6 +98,8 @@ class OpenClDriver final : public GpuDriver {
   GpuInfo describe(int index) const override {
     const cl::Device device = find_devices().at(index);
     const cl::Platform platform(info<CL_DEVICE_PLATFORM>(device));
+    // A GPU's driver may give its first level: 4.3 MB on an H100, which has 52 MB of L2.
+    const cl_ulong cache_bytes = is_cpu(device) ? info<CL_DEVICE_GLOBAL_MEM_CACHE_SIZE>(device) : 0;
     return {.index = index,
             .name = name_of(device),
             .uuid = uuid_of(device, index),
@@ -105,7 +107,7 @@ class OpenClDriver final : public GpuDriver {
             .driver = info<CL_DRIVER_VERSION>(device),
             .runtime = std::string(trimmed(info<CL_DEVICE_VERSION>(device))),
             .memory_bytes = static_cast<std::int64_t>(info<CL_DEVICE_GLOBAL_MEM_SIZE>(device)),
-            .cache_bytes = static_cast<std::int64_t>(info<CL_DEVICE_GLOBAL_MEM_CACHE_SIZE>(device)),
+            .cache_bytes = static_cast<std::int64_t>(cache_bytes),
             .platform = platform.getInfo<CL_PLATFORM_NAME>(),
             .most_array_bytes = static_cast<double>(info<CL_DEVICE_MAX_MEM_ALLOC_SIZE>(device)),
             .is_integrated = is_integrated(device),
