@@ -148,6 +148,13 @@ def telling(rows: Sequence[Row]) -> list[str]:
     return settings
 
 
+def with_plain_backends(rows: Sequence[Row]) -> Sequence[Row]:
+    """Beside OpenCL, which may be on a GPU too, CUDA goes by its own name."""
+    if all(row.get("backend") != "opencl" for row in rows):
+        return rows
+    return [{**row, "backend": "CUDA"} if row.get("backend") == "cuda" else row for row in rows]
+
+
 def labels(rows: Sequence[Row]) -> list[str]:
     """A different label for each row of settings."""
     if len(rows) == 1:
@@ -156,7 +163,7 @@ def labels(rows: Sequence[Row]) -> list[str]:
         return [describe(rows[0], main) or "all runs"]
     settings = [key for key in telling(rows) if not follows_from_program(key, rows)]
     settings.sort(key=lambda key: key != "program")
-    return [describe(row, settings) or "default" for row in rows]
+    return [describe(row, settings) or "default" for row in with_plain_backends(rows)]
 
 
 def in_common(rows: Sequence[Row]) -> str:

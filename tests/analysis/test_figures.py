@@ -72,6 +72,10 @@ class Figures(DatasetTest):
         )
         notes = {text.get_text() for text in plot.figure.axes[0].child_axes[0].get_yticklabels()}
         self.assertEqual(notes, {"90%", "70%; 80% of native", "50%"})
+        self.assertRegex(plot.title, r"portability: SymGS, \d+.* in all")
+        backends = self.plot("cpu-gpu")
+        self.assertEqual(backends.title, "HPCG on each backend")
+        self.assertEqual({label.split(",")[0] for label in bars(backends)}, {"CUDA", "OpenCL"})
 
     def test_links_have_a_map_of_the_slowest_and_a_curve_for_each_operation(self):
         record = derived(1, "links", ranks=6, hosts=["n9", "n10", "n11"])

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from ..export import Row
 from ..results import Results, by, grouped, is_foreign
-from ..words import describe, in_common, shared
+from ..words import describe, in_common, shared, with_plain_backends
 from .plot import MOST_BARS, Plot, annotate_bars, bar_axes, bar_style, datum, pages, title_of
 
 PORTABLE = "opencl"
@@ -32,12 +32,13 @@ def portability_plot(results: Results, devices: Sequence[Sequence[Row]]) -> Plot
     rows = [row for device in devices for row in device]
     settings = [results.settings(row) for row in rows]
     names = [
-        f"{device_of(row)}: {describe(row, ('backend', 'kernels'))}".replace(": GPU,", ": CUDA,")
-        for row in rows
+        f"{device_of(row)}: {describe(row, ('backend', 'kernels'))}"
+        for row in with_plain_backends(rows)
     ]
     gaps = [0.5 * index for index, device in enumerate(devices) for _ in device]
     places = [index + gap for index, gap in enumerate(gaps)]
-    title = title_of(shared(settings), "portability")
+    common = shared(settings)
+    title = title_of(common, f"portability: {describe(common, ('smoother', 'global'))}")
     figure, axes = bar_axes(title, names, places)
     backends = list(dict.fromkeys(row["backend"] for row in rows))
     notes: list[str] = []

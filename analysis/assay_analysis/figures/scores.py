@@ -130,12 +130,13 @@ def fastest_on_each_hardware(results: Results, rows: Sequence[Row]) -> list[Row]
 
 
 def backend_plots(results: Results) -> Iterator[Plot]:
+    rows = [row for row in contenders(results) if "backend" in row and not is_foreign(row)]
+    has_opencl = any(row["backend"] == "opencl" for row in rows)
     chart = Chart(
         "cpu-gpu",
-        "on the CPU and the GPU",
+        "on each backend" if has_opencl else "on the CPU and the GPU",
         note="Each is the fastest configuration of its hardware on so many nodes.",
     )
-    rows = [row for row in contenders(results) if "backend" in row and not is_foreign(row)]
     groups = [
         fastest_on_each_hardware(results, group)
         for group in grouped(rows, by("benchmark", "smoother", "precision", "nodes"))
