@@ -16,18 +16,20 @@ constexpr UsableShares usable = {.host = 0.98, .gpu = 0.995};
 constexpr double blas_bytes = 500e6;
 
 /// A wider block makes the update faster, and puts more of the work in the slower panels. On an
-/// H100 at N = 32768, 512, 768 and 2048 are 8%, 3% and 4% slower than 1024.
+/// H100 at N = 32768, 512, 768 and 2048 are 8%, 3% and 4% slower than 1024. At 92160, 2048 and 4096
+/// are 0.6% slower than 3072.
 std::int64_t suitable_nb(std::int64_t n, const Placement& placement, dense::GridShape grid,
                          bool is_out_of_core) {
-  // The widest needs a large share on each rank, and room for its panels.
-  if (placement.on_gpu() && static_cast<double>(n) >= 60000 * std::sqrt(1.0 * grid[0] * grid[1]) &&
-      (is_out_of_core ||
-       dense::Lu<double>::bytes(n, 2048, grid).device < 0.935 * placement.gpu_memory.total_bytes)) {
+  if (!placement.on_gpu()) return n >= 8000 ? 384 : n >= 3000 ? 192 : 96;
+  // The widest need a large share on each rank, and room for their panels.
+  const auto has_room = [&](int nb) {
+    return dense::Lu<double>::bytes(n, nb, grid).device < 0.935 * placement.gpu_memory.total_bytes;
+  };
+  const int ranks = grid[0] * grid[1];
+  if (ranks == 1 && n >= 90000 && !is_out_of_core && has_room(3072)) return 3072;
+  if (static_cast<double>(n) >= 60000 * std::sqrt(ranks) && (is_out_of_core || has_room(2048)))
     return 2048;
-  }
-  const int wide_n = grid[0] * grid[1] == 1 ? 12000 : 24000;
-  if (placement.on_gpu()) return n >= wide_n ? 1024 : n >= 3000 ? 512 : 128;
-  return n >= 8000 ? 384 : n >= 3000 ? 192 : 96;
+  return n >= (ranks == 1 ? 12000 : 24000) ? 1024 : n >= 3000 ? 512 : 128;
 }
 
 /// With room for the library's work space.
