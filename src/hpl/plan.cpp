@@ -26,7 +26,7 @@ std::int64_t suitable_nb(std::int64_t n, const Placement& placement, dense::Grid
     return dense::Lu<double>::bytes(n, nb, grid).device < 0.935 * placement.gpu_memory.total_bytes;
   };
   const int ranks = grid[0] * grid[1];
-  if (ranks == 1 && n >= 90000 && !is_out_of_core && has_room(3072)) return 3072;
+  if (ranks == 1 && n >= 92160 && !is_out_of_core && has_room(3072)) return 3072;
   if (static_cast<double>(n) >= 60000 * std::sqrt(ranks) && (is_out_of_core || has_room(2048)))
     return 2048;
   return n >= (ranks == 1 ? 12000 : 24000) ? 1024 : n >= 3000 ? 512 : 128;
