@@ -12,7 +12,7 @@ namespace assay::dense {
 template <class T>
 class Substitution {
  public:
-  /// Queued on the lane: what MatrixKernels::solve does, for a diagonal block as it is stored.
+  /// Queued on the lane: x = inv(triangle) x, for a diagonal block as it is stored.
   using BlockSolver = std::function<void(Triangle, const Matrix<T>&, T*)>;
 
   /// Local.

@@ -31,8 +31,8 @@ class OpenClSlicedOps final : public SlicedOps {
  public:
   OpenClSlicedOps(opencl::Program& program, GroupSums& sums) : program_(program), sums_(sums) {}
 
-  /// Each colour waits for the end of the one before, so few are best. On an H100 at 256^3, CUDA's
-  /// 64 are 11% slower here.
+  /// Each colour waits for the end of the one before, so few are best. On an H100 at 256^3, 64
+  /// colours are 11% slower.
   Storage storage(const Box& /*box*/, bool /*for_jacobi*/) const override {
     return {.ordering = eight_colours(), .slice_rows = gpu_slice_rows};
   }
