@@ -50,6 +50,9 @@ class Transport {
   /// Whether exchanges and sums only queue their work, so that Device::capture can record them.
   virtual bool is_queued() const { return false; }
 
+  /// Before it makes anything: no kernel will work beside its transfers, so they need spare none.
+  virtual void run_alone() {}
+
   /// For some of this transport's ranks, and messages of up to `most_bytes`.
   virtual std::shared_ptr<Channel> open_channel(const Communicator& group, Stream& stream,
                                                 std::int64_t most_bytes) = 0;

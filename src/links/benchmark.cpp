@@ -42,6 +42,7 @@ void run(const Plan& plan, const Job& job, const Placement& placement) {
   std::unique_ptr<Payload> payload;
   world.agree([&] { payload = std::make_unique<Payload>(*placement.device, plan.most_bytes); });
   const auto transport = placement.network->open(world);
+  transport->run_alone();
   Telemetry telemetry(world, placement, job.options);
   telemetry.start();
   const Measurement m = run_tests({plan, job, placement, *payload, *transport});

@@ -29,9 +29,11 @@ def answers(record):
 
 
 class Transports(AssayTest):
-    def over(self, transport, ranks, flags, variables=()):
+    def over(self, transport, ranks, flags, variables=(), **options):
         wrapper = [*launcher(ranks), *OWN_HOSTS, "env", *variables]
-        return self.record(f"--transport={transport}", "--no-telemetry", *flags, prefix=wrapper)
+        return self.record(
+            f"--transport={transport}", "--no-telemetry", *flags, prefix=wrapper, **options
+        )
 
     def assert_same_as_mpi(self, transport, variables=()):
         for benchmark, cases in CASES.items():
@@ -58,6 +60,17 @@ class Transports(AssayTest):
             for sent in (record["communication"] for record in records)
         )
         self.assertEqual(found, wanted)
+
+    def assert_links_are_checked(self, transport, variables):
+        self.benchmark = "links"
+        record = self.over(transport, 2, ["--tests=peer"], variables)
+        (link,) = record["links"]
+        self.assertEqual((link["kind"], record["implementation"]["transport"]), ("peer", transport))
+        flags = ["--tests=peer,collectives", "--max-bytes=128", "--inject-fault"]
+        record = self.over(transport, 3, flags, variables, status=1)
+        self.assertEqual((len(record["links"]), len(record["collectives"])), (3, 8))
+        wrong = {name: check["value"] for name, check in record["validation"]["checks"].items()}
+        self.assertEqual(wrong, {"peer": 1, "collectives": 1})
 
     def require(self, transport):
         missing = json.loads(subprocess.check_output([ASSAY, "info", "--json"]))["unavailable"]
@@ -88,6 +101,15 @@ class Transports(AssayTest):
         self.assert_same_as_mpi("nccl", ["NCCL_LAUNCH_ORDER_IMPLICIT=1"])
 
     @needs_gpu
+    def test_links_over_nccl_may_take_the_whole_gpu(self):
+        self.require("nccl")
+        logs = ["NCCL_DEBUG=INFO", "NCCL_DEBUG_SUBSYS=ENV", "NCCL_DEBUG_FILE=nccl.%p"]
+        self.assert_links_are_checked("nccl", logs)
+        # Of each rank's communicators, only those of the transport's test message are held back.
+        held = [path.read_text().count("Max CTAs set to") for path in self.folder.glob("nccl.*")]
+        self.assertEqual(held, [2] * 5)
+
+    @needs_gpu
     def test_a_rank_that_nccl_loses_ends_the_job_with_a_record(self):
         self.require("nccl")
         flags = ["--nx=16", "--time=1000", "--transport=nccl", "--stall-timeout=5", "--output=out"]
@@ -112,6 +134,11 @@ class Transports(AssayTest):
     def test_nvshmem(self):
         self.require("nvshmem")
         self.assert_same_as_mpi("nvshmem", ["NVSHMEM_BOOTSTRAP_UID_SOCK_IFNAME=lo"])
+
+    @needs_gpu
+    def test_links_over_nvshmem(self):
+        self.require("nvshmem")
+        self.assert_links_are_checked("nvshmem", ["NVSHMEM_BOOTSTRAP_UID_SOCK_IFNAME=lo"])
 
     @needs_gpu
     def test_a_missing_nvshmem_is_refused_with_the_remedy(self):

@@ -26,8 +26,8 @@ class NcclGroup : public Channel {
 
 }  // namespace assay
 
-/// The NCCL module. Both are local.
+/// The NCCL module. Both are local. `is_alone` is as in Transport::run_alone.
 extern "C" assay::NcclGroup* assay_nccl_open(assay::Device* device, assay::Stream* stream,
-                                             const assay::Member* member);
+                                             const assay::Member* member, bool is_alone);
 /// Such as 22803 for 2.28.3.
 extern "C" int assay_nccl_version();

@@ -21,10 +21,10 @@ class NcclNetwork final : public Network {
 
   std::unique_ptr<Transport> open(const Communicator& group) override;
 
-  std::shared_ptr<NcclGroup> open_group(const Communicator& ranks, Stream& stream) {
+  std::shared_ptr<NcclGroup> open_group(const Communicator& ranks, Stream& stream, bool is_alone) {
     const Member member(ranks);
     NcclGroup* const group = reinterpret_cast<decltype(&assay_nccl_open)>(
-        module_symbol("nccl", "assay_nccl_open"))(&device_, &stream, &member);
+        module_symbol("nccl", "assay_nccl_open"))(&device_, &stream, &member, is_alone);
     const std::lock_guard lock(mutex_);
     groups_.insert(group);
     return {group, [this](NcclGroup* closed) {
@@ -57,6 +57,8 @@ class NcclTransport final : public QueuedTransport {
   NcclTransport(const Communicator& communicator, Device& device, NcclNetwork& network)
       : QueuedTransport(communicator, device), network_(network) {}
 
+  void run_alone() override { is_alone_ = true; }
+
   /// Channels of one group on one stream take turns anyway, and so share a communicator.
   std::shared_ptr<Channel> open_channel(const Communicator& group, Stream& stream,
                                         std::int64_t /*most_bytes*/) override {
@@ -66,7 +68,8 @@ class NcclTransport final : public QueuedTransport {
       return opened.ranks == &group.handle() && opened.stream == &stream;
     });
     if (known != channels_.end()) return known->channel.lock();
-    std::shared_ptr<NcclGroup> channel = connected_later(network_.open_group(group, stream));
+    std::shared_ptr<NcclGroup> channel =
+        connected_later(network_.open_group(group, stream, is_alone_));
     // The side stream's is HPCG's only one, and a graph could not wait for an event from outside.
     if (&stream != &side_stream()) channel->take_turns(*last_operation_);
     channels_.push_back({&group.handle(), &stream, channel});
@@ -86,6 +89,7 @@ class NcclTransport final : public QueuedTransport {
   }
 
   NcclNetwork& network_;
+  bool is_alone_ = false;
   /// Communicators that run at once on a GPU may deadlock. So each operation waits for the one that
   /// was queued before it, and all ranks queue theirs in one order.
   std::unique_ptr<Event> last_operation_ = device().make_event();

@@ -1,5 +1,6 @@
 #include <nccl.h>
 
+#include <algorithm>
 #include <atomic>
 #include <cstring>
 #include <exception>
@@ -22,7 +23,7 @@ void check_nccl(ncclResult_t status) {
   if (status != ncclSuccess) throw EnvironmentError(describe_nccl(status));
 }
 
-ncclComm_t join(const Member& member) {
+ncclComm_t join(const Member& member, bool is_alone) {
   ncclUniqueId id{};
   // An empty text tells the other ranks not to wait for a first one that has failed.
   const bool has_id = member.rank == 0 && ncclGetUniqueId(&id) == ncclSuccess;
@@ -30,7 +31,7 @@ ncclComm_t join(const Member& member) {
   if (text.empty()) check_nccl(ncclSystemError);
   std::memcpy(id.internal, text.data(), sizeof(id));
   ncclConfig_t config = NCCL_CONFIG_INITIALIZER;
-  config.maxCTAs = most_nccl_blocks;
+  if (!is_alone) config.maxCTAs = most_nccl_blocks;
   ncclComm_t comm = nullptr;
   check_nccl(ncclCommInitRankConfig(&comm, member.size, id, member.rank, &config));
   return comm;
@@ -43,11 +44,11 @@ ncclResult_t leave(ncclComm_t comm) {
 
 class Group final : public NcclGroup {
  public:
-  Group(Device& device, Stream& stream, Member member)
-      : device_(device), stream_(stream), member_(std::move(member)) {}
+  Group(Device& device, Stream& stream, Member member, bool is_alone)
+      : device_(device), stream_(stream), member_(std::move(member)), is_alone_(is_alone) {}
 
   void connect() override {
-    comm_.reset(join(member_));
+    comm_.reset(join(member_, is_alone_));
     has_joined_ = true;
     // NCCL connects its ranks on first use, which must not be timed.
     const Buffer<double> zeros(device_, std::vector<double>(Channel::broadcast_unit_bytes));
@@ -66,19 +67,29 @@ class Group final : public NcclGroup {
   bool is_queued() const override { return true; }
 
   void begin_broadcast(void* data, std::int64_t bytes, int root) override {
-    if (bytes >= least_announced_bytes) in_turn([&] { pass_on(data, broadcast_unit_bytes, root); });
+    if (!is_alone_ && bytes >= least_announced_bytes) {
+      in_turn([&] { pass_on(data, broadcast_unit_bytes, root); });
+    }
     in_turn([&] { pass_on(data, bytes, root); });
   }
   bool advance_broadcast() override { return false; }
   void end_broadcast() override {}
 
-  /// NCCL's own all-gather needs equal shares.
+  /// NCCL's own all-gather needs equal shares, and may make new connections in the midst of work.
   void all_gather(const Shares& shares) override {
+    const auto start = [&](int r) {
+      return static_cast<std::byte*>(shares.data) + shares.starts[r] * shares.item_bytes;
+    };
+    const auto is_odd = [&](int from, int to) {
+      return to - from != shares.starts[1] - shares.starts[0];
+    };
     in_turn([&] {
-      for (int r = 0; r < member_.size; ++r) {
-        pass_on(static_cast<std::byte*>(shares.data) + shares.starts[r] * shares.item_bytes,
-                (shares.starts[r + 1] - shares.starts[r]) * shares.item_bytes, r);
+      if (is_alone_ && std::ranges::adjacent_find(shares.starts, is_odd) == shares.starts.end()) {
+        check_nccl(ncclAllGather(start(member_.rank), start(0), start(1) - start(0), ncclChar,
+                                 comm(), stream()));
+        return;
       }
+      for (int r = 0; r < member_.size; ++r) pass_on(start(r), start(r + 1) - start(r), r);
     });
   }
 
@@ -121,6 +132,7 @@ class Group final : public NcclGroup {
   Device& device_;
   Stream& stream_;
   Member member_;
+  bool is_alone_;
   Event* last_operation_ = nullptr;
   cuda::Owned<ncclComm_t, leave> comm_;
   std::atomic<bool> has_joined_ = false;
@@ -130,8 +142,8 @@ class Group final : public NcclGroup {
 }  // namespace assay
 
 assay::NcclGroup* assay_nccl_open(assay::Device* device, assay::Stream* stream,
-                                  const assay::Member* member) {
-  return new assay::Group(*device, *stream, *member);
+                                  const assay::Member* member, bool is_alone) {
+  return new assay::Group(*device, *stream, *member, is_alone);
 }
 
 int assay_nccl_version() {
