@@ -49,6 +49,39 @@ class DenseKernels : public testing::TestWithParam<bool> {
             download(*device, tall.data(), tall.size())};
   }
 
+  /// With no multiplier above one.
+  void expect_factors_multiply_back(std::int64_t rows, const Contest<double>& contest) const {
+    const int width = pivoting->leaf_width(static_cast<int>(rows), false);
+    std::vector<double> a(rows * width);
+    for (std::int64_t i = 0; i < std::ssize(a); ++i) a[i] = entry(rows, i, 0);
+    const auto [pivots, top, tall] = factor(a, width, contest);
+    int wrong = 0;
+    for (std::int64_t i = 0; i < rows; ++i) {
+      // A pivot row's multipliers are in the top block.
+      const auto place = std::find(pivots.begin(), pivots.end(), i) - pivots.begin();
+      const auto l = [&](int k) {
+        if (place == width) return tall[k * rows + i];
+        return k < place ? top[place * width + k] : k == place ? 1.0 : 0.0;
+      };
+      for (int j = 0; j < width; ++j) {
+        double sum = 0;
+        for (int k = 0; k <= j; ++k) sum += l(k) * top[k * width + j];
+        if (!(std::abs(sum - a[j * rows + i]) < 1e-13 && std::abs(l(j)) <= 1)) ++wrong;
+      }
+    }
+    EXPECT_EQ(wrong, 0) << rows << " rows, " << (contest ? "with" : "no") << " contest";
+  }
+
+  void expect_first_of_equals_and_never_zero_or_nan(std::size_t rows,
+                                                    const Contest<double>& contest) const {
+    std::vector<double> a(3 * rows);
+    a[5] = std::nan("");
+    a[700] = -2;
+    a[2900] = 2;
+    a[2 * rows + 2999] = 1;
+    EXPECT_EQ(factor(a, 3, contest).pivots, (std::vector<std::int64_t>{700, no_pivot, 2999}));
+  }
+
   std::unique_ptr<Device> device = test::open_device(GetParam());
   std::unique_ptr<MatrixKernels<double>> kernels = make_kernels<double>(*device, device->stream());
   std::unique_ptr<Pivoting<double>> pivoting = make_pivoting(*device, device->stream());
@@ -97,41 +130,18 @@ TEST_P(DenseKernels, ATriangularSolveMultipliesBack) {
   }
 }
 
-TEST_P(DenseKernels, ALeafsFactorsMultiplyBackWithNoMultiplierAboveOne) {
-  for (const std::int64_t rows : {33, 513, 5000, 8192, 8193, 70001}) {
-    const int width = pivoting->leaf_width(static_cast<int>(rows), false);
-    std::vector<double> a(rows * width);
-    for (std::int64_t i = 0; i < std::ssize(a); ++i) a[i] = entry(rows, i, 0);
-    for (const Contest<double>& contest : contests()) {
-      const auto [pivots, top, tall] = factor(a, width, contest);
-      int wrong = 0;
-      for (std::int64_t i = 0; i < rows; ++i) {
-        // A pivot row's multipliers are in the top block.
-        const auto place = std::find(pivots.begin(), pivots.end(), i) - pivots.begin();
-        const auto l = [&](int k) {
-          if (place == width) return tall[k * rows + i];
-          return k < place ? top[place * width + k] : k == place ? 1.0 : 0.0;
-        };
-        for (int j = 0; j < width; ++j) {
-          double sum = 0;
-          for (int k = 0; k <= j; ++k) sum += l(k) * top[k * width + j];
-          if (!(std::abs(sum - a[j * rows + i]) < 1e-13 && std::abs(l(j)) <= 1)) ++wrong;
-        }
-      }
-      EXPECT_EQ(wrong, 0) << rows << " rows, " << (contest ? "with" : "no") << " contest";
-    }
-  }
+// On a GPU, a short leaf without contests has a kernel of its own, which racecheck cannot run.
+TEST_P(DenseKernels, AShortLoneLeafHasTheRightFactorsAndPivots) {
+  for (const int rows : {33, 513, 5000, 8192}) expect_factors_multiply_back(rows, {});
+  expect_first_of_equals_and_never_zero_or_nan(3000, {});
 }
 
-TEST_P(DenseKernels, APivotIsTheFirstOfEqualsAndNeverZeroOrNan) {
-  constexpr std::size_t rows = 3000;
-  std::vector<double> a(3 * rows);
-  a[5] = std::nan("");
-  a[700] = -2;
-  a[2900] = 2;
-  a[2 * rows + 2999] = 1;
+TEST_P(DenseKernels, OtherLeavesHaveTheRightFactorsAndPivots) {
   for (const Contest<double>& contest : contests()) {
-    EXPECT_EQ(factor(a, 3, contest).pivots, (std::vector<std::int64_t>{700, no_pivot, 2999}));
+    for (const int rows : {33, 513, 5000, 8192, 8193, 70001}) {
+      if (contest || rows > 8192) expect_factors_multiply_back(rows, contest);
+    }
+    expect_first_of_equals_and_never_zero_or_nan(contest ? 3000 : 9000, contest);
   }
 }
 
