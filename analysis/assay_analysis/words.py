@@ -88,6 +88,8 @@ def rounded(value: float, digits: int = 3) -> str:
 
 
 def phrase(setting: str, value: Any) -> str:
+    if setting.startswith("parameter_"):
+        setting = setting.removeprefix("parameter_").replace("_", " ")
     if isinstance(value, bool):
         return setting.replace("_", " ") if value else ""
     if setting in COUNTED:
@@ -107,7 +109,7 @@ def phrase(setting: str, value: Any) -> str:
         return PATTERNS[setting].format(text)
     if setting.startswith("env_"):
         return f"{setting.removeprefix('env_')}={text}"
-    return f"{setting.removeprefix('tag_').removeprefix('parameter_')} {text}"
+    return f"{setting.removeprefix('tag_')} {text}"
 
 
 def describe(row: Row, settings: Iterable[str]) -> str:

@@ -306,6 +306,24 @@ class Figures(DatasetTest):
         expected = (round(spmv["flops"] / spmv["bytes"], 6), round(spmv["gflop_per_s"], 6))
         self.assertEqual(lines(plot, "HPCG SpMV"), [[expected]])
 
+    def test_the_rooflines_of_one_gpus_backends_have_different_titles(self):
+        native, portable = derived(2, gpu="g"), derived(1, gpu="g")
+        portable["implementation"]["backend"] = portable["parameters"]["backend"] = "opencl"
+        for record in (native, portable):
+            record["bandwidth"]["triad_gbyte_per_s"] = 3000
+        self.draw(native, portable)
+        self.assertCountEqual(
+            [plot.title for plot in self.plots if plot.kind == "roofline"],
+            ["Roofline of g, 1 GPU", "Roofline of g, 1 GPU, through OpenCL"],
+        )
+
+    def test_a_parameter_without_a_column_is_named_in_words(self):
+        self.draw(
+            derived(1, "hpl", parameters__out_of_core=True),
+            derived(2, "hpl", parameters__emulation_bits=55),
+        )
+        self.assertEqual(bars(self.plot("scores")), {"out of core": [1], "emulation bits 55": [2]})
+
     def test_energy_is_drawn_where_it_was_measured(self):
         self.draw(derived(1), *(derived(9, gpu="g", telemetry={"gflop_per_j": x}) for x in (1, 2)))
         self.assertEqual(list(bars(self.plot("energy")).values()), [[1.5]])

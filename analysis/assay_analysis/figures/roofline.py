@@ -63,6 +63,8 @@ def draw(roof: Roofline) -> Plot:
     row = roof.where
     model = row.get("gpu", row.get("cpu", "an unknown processor"))
     title = f"Roofline of {model}, {phrase(row['resource'], row['resources'])}"
+    if row.get("backend") == "opencl":
+        title += ", through OpenCL"
     figure = new_figure(title, 3.8)
     axes = figure.add_subplot(xscale="log", yscale="log")
     axes.set(xlabel="Arithmetic intensity (FLOP/byte)", ylabel="FP64 rate (GFLOP/s)")
