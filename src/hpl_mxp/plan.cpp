@@ -12,15 +12,16 @@ constexpr int lapack_iterations = 30;
 
 /// An update reads and writes the FP32 matrix once, so tensor cores need wide blocks to be kept
 /// busy. A lone GPU has no balance to lose by them.
-std::int64_t suitable_nb(std::int64_t n, bool on_gpu, int ranks) {
-  if (on_gpu && ranks == 1 && n >= 6000) return n >= 24000 ? 4096 : 2048;
+std::int64_t suitable_nb(std::int64_t n, bool on_gpu, bool is_lone) {
+  if (on_gpu && is_lone && n >= 6000) return n >= 24000 ? 4096 : 2048;
   if (on_gpu) return n >= 90000 ? 4096 : n >= 24000 ? 2048 : n >= 6000 ? 512 : 256;
   return n >= 8000 ? 384 : n >= 2000 ? 256 : 128;
 }
 
 hpl::Sizing sizing_for(const Request& request, Precision precision, bool on_gpu, int ranks) {
   hpl::Sizing sizing;
-  sizing.suitable_nb = [=](std::int64_t n) { return suitable_nb(n, on_gpu, ranks); };
+  const bool is_lone = request.grid ? *request.grid == dense::GridShape{1, 1} : ranks == 1;
+  sizing.suitable_nb = [=](std::int64_t n) { return suitable_nb(n, on_gpu, is_lone); };
   if (request.settings.uses_library) {
     sizing.most_n = most_library_n;
     sizing.arrays = [on_gpu](std::int64_t n, std::int64_t /*nb*/, dense::GridShape /*grid*/) {

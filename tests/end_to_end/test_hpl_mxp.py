@@ -1,6 +1,7 @@
 """HPL-MxP on the backend under test."""
 
 import itertools
+import json
 import re
 
 from support import BACKEND, AssayTest, measures_memory, needs_gpu
@@ -19,6 +20,12 @@ class HplMxp(AssayTest):
         for name in ("norm_a", "norm_x", "norm_b"):
             ratio = record["validation"][name] / expected["validation"][name]
             self.assertAlmostEqual(ratio, 1, delta=1e-8, msg=name)
+
+    def test_idle_ranks_do_not_narrow_a_lone_gpus_blocks(self):
+        for grid, nb in ("1x1", 4096), ("1x2", 2048):
+            flags = ["--backend=cuda", "--n=30000", f"--grid={grid}", "--dry-run", "--json"]
+            (plan,) = json.loads(self.assay("hpl-mxp", *flags, ranks=2).stdout)
+            self.assertEqual(plan["parameters"]["nb"], nb)
 
     def test_every_grid_gives_the_librarys_solution_in_few_iterations(self):
         cases = [(1, 1, 300), (1, 2, 64), (2, 1, 2000), (2, 3, 50), (3, 2, 333), (2, 2, 7)]
