@@ -94,6 +94,7 @@ std::filesystem::path Recorder::finish() {
       path_.replace_filename(path_.stem().string() + "+" + path_.extension().string());
     }
   } catch (const EnvironmentError& error) {
+    if (!handover_.empty()) throw;  // The study will make the run again.
     throw EnvironmentError(std::string(error.what()) + "; the record is on standard output");
   }
   return path_;

@@ -176,7 +176,7 @@ void Attempts::make() const {
       throw EnvironmentError(fmt::format(
           "the study stops, as a record cannot be saved: {}. The run is still waiting: make room, "
           "and run the study again",
-          cause.empty() ? "the disk is full" : cause.substr(0, cause.find("; the record is"))));
+          cause.empty() ? "the disk is full" : cause));
     }
     if (record.is_null()) record = handed_over(path + handover::begun);
     if (record.is_null()) record = unbegun_record(start);

@@ -179,6 +179,7 @@ class Faults(AssayTest):
     def test_a_record_that_cannot_be_saved_is_printed(self):
         done = self.assay(*SMALL, "--time=0", status=3, prefix=["prlimit", "--fsize=100"])
         self.assertEqual(json.loads(done.stdout[done.stdout.index("{") :])["status"], "passed")
+        self.assertIn("the record is on standard output", done.stderr)
         self.assertEqual(list(self.out.iterdir()), [])
 
     def test_a_reader_that_leaves_costs_no_record(self):
