@@ -83,6 +83,12 @@ std::vector<int> default_sides(int ranks, const FlagValues& flags) {
 }
 
 FlagValues scale_box(const ScaledSize& point) {
+  if (point.has_two_kinds && point.scaling != "weak") {
+    throw InputError(fmt::format(
+        "{} scaling divides the size equally, and CPUs beside GPUs get thinner boxes: use weak "
+        "scaling, or give 'z-sizes' for each number of ranks",
+        point.scaling));
+  }
   const Sides box = point.size.find('x') != std::string::npos
                         ? parse_sides("size", point.size, 3)
                         : Sides(3, static_cast<int>(parse_count("size", point.size, most_side)));
@@ -108,7 +114,8 @@ FlagValues scale_box(const ScaledSize& point) {
     flags[std::string{'n', "xyz"[axis]}] = std::to_string(box[axis] / (*cut)[axis]);
     grid[axis] *= (*cut)[axis];
   }
-  flags["grid"] = sides_text(grid);
+  // With two kinds of rank, only the run knows its layers.
+  if (!point.has_two_kinds) flags["grid"] = sides_text(grid);
   return flags;
 }
 

@@ -7,6 +7,7 @@
 #include <numeric>
 #include <set>
 
+#include "backend/backend.hpp"
 #include "base/errors.hpp"
 #include "base/hostlist.hpp"
 #include "base/sides.hpp"
@@ -221,9 +222,9 @@ void apply_scaling(Point& point, const std::string& size, const StudyRules& rule
                       : point.scaling == "matched" ? point.ranks_per_node()
                                                    : point.ranks;
   const auto grid = point.flags.contains("grid") ? std::optional(point.grid) : std::nullopt;
-  for (const auto& [flag, value] : rules.scale({point.scaling, size, point.ranks, sharers, grid})) {
-    point.flags[flag] = value;
-  }
+  const bool has_two_kinds = point.flag("backend").ends_with(beside_cpus);
+  const ScaledSize scaled{point.scaling, size, point.ranks, sharers, grid, has_two_kinds};
+  for (const auto& [flag, value] : rules.scale(scaled)) point.flags[flag] = value;
   set_grid(point, rules);
 }
 

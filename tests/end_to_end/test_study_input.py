@@ -168,6 +168,7 @@ class Mistakes(DryRunTest):
             ("the grid 2x1x1 is for 2 ranks, not 1", hpcg({"grid": "2x1x1"})),
             ("give both or neither", hpcg(scaling="weak")),
             ("'nx' cannot be given too", hpcg({"nx": 16}, scaling="weak", size=16)),
+            ("use weak scaling", hpcg({"backend": "cuda+cpu"}, scaling="strong", size=32, ranks=2)),
             ("cannot name a tag", stream(tags={"a=b": "c"})),
             ("over 100000 points", stream({"n": [1] * 400, "rounds": [2] * 400})),
             (
