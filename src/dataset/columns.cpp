@@ -51,7 +51,7 @@ Json shape(Node node) {
 }
 
 Json joined(const std::set<std::string>& texts) {
-  return texts.empty() ? Json() : Json(fmt::format("{}", fmt::join(texts, "; ")));
+  return texts.empty() ? Json() : Json(fmt::format("{}", fmt::join(texts, list_separator)));
 }
 
 std::set<std::string> distinct(const std::vector<Node>& items, const char* key) {

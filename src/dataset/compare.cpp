@@ -132,7 +132,7 @@ class Comparison {
     }
     for (const auto& [column, names] :
          {std::pair{"compared", differences}, {"assumed", pair.assumptions()}}) {
-      if (!names.empty()) row[column] = fmt::format("{}", fmt::join(names, "; "));
+      if (!names.empty()) row[column] = fmt::format("{}", fmt::join(names, list_separator));
     }
     add_side(row, *pair.a, 0);
     add_side(row, *pair.b, 1);

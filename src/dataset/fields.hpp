@@ -13,6 +13,9 @@ namespace assay::dataset {
 using Fields = std::map<std::string, Json, std::less<>>;
 using Names = std::vector<std::string>;
 
+/// Between the items of a list in one cell.
+constexpr std::string_view list_separator = "; ";
+
 /// Null if there is no entry.
 const Json& value_of(const Fields& fields, std::string_view name);
 /// NaN if there is no entry.

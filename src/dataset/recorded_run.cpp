@@ -62,8 +62,9 @@ void leave_out_spare_ranks(Node record, RecordedRun& run) {
   run.hosts.assign(hosts.begin(), hosts.end());
   put(run.settings, "nodes", hosts.size());
   put(run.settings, "gpus", gpus.size());
-  put(run.results, "hosts", fmt::format("{}", fmt::join(hosts, "; ")));
-  if (!gpus.empty()) put(run.results, "gpu_uuids", fmt::format("{}", fmt::join(gpus, "; ")));
+  put(run.results, "hosts", fmt::format("{}", fmt::join(hosts, list_separator)));
+  if (!gpus.empty())
+    put(run.results, "gpu_uuids", fmt::format("{}", fmt::join(gpus, list_separator)));
 }
 
 }  // namespace
@@ -91,7 +92,8 @@ RecordedRun read_run(Node record) {
     run.hosts.push_back(host["name"].text());
   if (run.hosts.empty()) {
     for (const Node host : record["run/planned_hosts"].items()) run.hosts.push_back(host.text());
-    if (!run.hosts.empty()) run.results["hosts"] = fmt::format("{}", fmt::join(run.hosts, "; "));
+    if (!run.hosts.empty())
+      run.results["hosts"] = fmt::format("{}", fmt::join(run.hosts, list_separator));
   }
   leave_out_spare_ranks(record, run);
   const DatasetRules& rules = benchmark_named(run["benchmark"]).dataset;

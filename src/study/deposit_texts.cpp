@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <ranges>
 #include <set>
 
 #include "base/strings.hpp"
@@ -22,11 +23,19 @@ using dataset::Names;
 using dataset::Table;
 using dataset::value_of;
 
-/// Each value once, in order.
+/// Each value once, in order. Runs list the libraries that they use, and most share some.
 std::string values_in(const std::vector<Fields>& rows, const std::string& column) {
   std::set<Json> values;
   for (const Fields& row : rows) {
-    if (row.contains(column)) values.insert(row.at(column));
+    if (!row.contains(column)) continue;
+    if (column != "libraries") {
+      values.insert(row.at(column));
+      continue;
+    }
+    const std::string list = row.at(column);
+    for (const auto item : std::views::split(list, dataset::list_separator)) {
+      values.insert(std::string(item.begin(), item.end()));
+    }
   }
   Names texts;
   for (const Json& value : values) texts.push_back(exact_text(value));

@@ -63,6 +63,11 @@ class Deposit(DatasetTest, StudyTest):
                 if any(row[column] for row in rows):
                     self.assertTrue(meanings[column], column)
 
+    def test_the_readme_names_each_library_once(self):
+        lists = {"blas": "1", "mpi": "2"}, {"mpi": "2"}, {"mpi": "3"}
+        self.save(*(derived(1, implementation__libraries=libraries) for libraries in lists))
+        self.assertIn("| blas 1, mpi 2, mpi 3 | 3 passed |", self.deposit()["README.md"])
+
     def test_the_citation_keeps_text_as_text(self):
         self.save(derived(1))
         files = self.deposit("--title", AWKWARD, "--author=Family, Given", "--license=MIT")
