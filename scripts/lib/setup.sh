@@ -85,6 +85,9 @@ configure() {
   cmake "$@" -S "$root" -B "$build" "${cmake_args[@]}" >"$build/configure.log" 2>&1
 }
 
+# CMake goes on after some errors, so they need not be at the end.
+show_configure_errors() { grep -sv '^-- ' "$build/configure.log" >&2 || true; }
+
 set_up() {
   local way=${ASSAY_SETUP:-auto}
   if [[ -d $conda_env/conda-meta ]]; then use_conda_env; fi
@@ -92,7 +95,7 @@ set_up() {
     { [[ $way == auto || $way == apt ]] && apt_install "${apt_packages[@]}" && configure --fresh; } ||
     { [[ $way == auto ]] && load_modules && configure --fresh; } ||
     { [[ $way == auto || $way == conda ]] && conda_install && configure --fresh; } || {
-    tail -n 15 "$build/configure.log" >&2 || true
+    show_configure_errors
     echo "The build cannot be set up. Either install these Debian packages or their like:" \
       "${apt_packages[*]}; or put micromamba, mamba or conda on the PATH and try again." >&2
     exit 3
