@@ -17,6 +17,8 @@ if(ASSAY_CUDA)
   find_program(CMAKE_CUDA_COMPILER nvcc
     HINTS ENV CUDA_HOME ENV CUDA_PATH PATHS /usr/local/cuda PATH_SUFFIXES bin)
   if(CMAKE_CUDA_COMPILER)
+    # For a project that asks for 3.25, CMake 3.25.1 insists on nvToolsExt, which CUDA 13 lacks.
+    set(CMAKE_MINIMUM_REQUIRED_VERSION 3.24)
     find_package(CUDAToolkit 12.8 QUIET)
   endif()
   if(CUDAToolkit_FOUND)
