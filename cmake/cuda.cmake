@@ -10,6 +10,10 @@ function(assay_cuda_module name)
   target_compile_definitions(assay_${name} PRIVATE ASSAY_CUDA_ARCHITECTURES="sm_${architectures}")
   target_compile_options(assay_${name} PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:${nvcc_flags}>")
   target_link_libraries(assay_${name} PRIVATE CUDA::cudart_static ${arg_LIBRARIES})
+  # CMake leaves nvcc's own folders out of the search path, but the loader need not know them.
+  foreach(path BUILD_RPATH INSTALL_RPATH)
+    set_property(TARGET assay_${name} APPEND PROPERTY ${path} ${CUDAToolkit_LIBRARY_DIR})
+  endforeach()
 endfunction()
 
 set(ASSAY_HAS_CUDA OFF)
