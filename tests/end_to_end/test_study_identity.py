@@ -90,13 +90,13 @@ class Soundness(StudyTest):
 
     def test_a_record_that_cannot_be_saved_stops_the_study_and_costs_no_run(self):
         self.write(hpcg(nx=16), trials=2)
-        for size, words in (8192, "too large. The run is still waiting"), (4096, "File too large"):
+        for size, ending in (8192, ". The run is still waiting"), (4096, ""):
             limit = (size, size)
             done = self.run_study(
                 status=3,
                 preexec_fn=lambda limit=limit: resource.setrlimit(resource.RLIMIT_FSIZE, limit),
             )
-            self.assertIn(words, done.stderr)
+            self.assertIn("File too large" + ending, done.stderr)
             self.assertEqual((self.files(), done.stdout.count("trial 2")), ({}, 0))
         self.run_study()
         self.assert_each_passed_once(2)
