@@ -28,7 +28,7 @@ struct ScaledSize {
   int ranks;
   int sharers;                           ///< So many of them divide that size.
   std::optional<std::vector<int>> grid;  ///< If the study gives one.
-  bool has_two_kinds = false;            ///< Of rank: CPUs work beside the GPUs.
+  FlagValues flags;                      ///< The point's others.
 };
 
 /// What a run does beside the time that it is told to take, for a study's estimates.

@@ -64,13 +64,16 @@ Sides nearest_legal_box(const Sides& box, const std::vector<Sides>& grids) {
   return nearest;
 }
 
+/// Whether CPUs work beside the GPUs. Then only the run knows its layers.
+bool has_two_kinds(const FlagValues& flags) {
+  return flags.contains("backend") && flags.at("backend").ends_with(beside_cpus);
+}
+
 }  // namespace
 
 std::vector<int> default_sides(int ranks, const FlagValues& flags) {
   std::optional<Triple> grid;
-  // With two kinds of rank, only the run knows its layers.
-  const bool has_one_kind =
-      !flags.contains("backend") || !flags.at("backend").ends_with(beside_cpus);
+  const bool has_one_kind = !has_two_kinds(flags);
   if (has_one_kind && flags.contains("z-sizes")) {
     const auto commas = static_cast<int>(std::ranges::count(flags.at("z-sizes"), ','));
     grid = grid_with_layers(commas + 1, {}, ranks, false);
@@ -83,7 +86,7 @@ std::vector<int> default_sides(int ranks, const FlagValues& flags) {
 }
 
 FlagValues scale_box(const ScaledSize& point) {
-  if (point.has_two_kinds && point.scaling != "weak") {
+  if (has_two_kinds(point.flags) && point.scaling != "weak") {
     throw InputError(fmt::format(
         "{} scaling divides the size equally, and CPUs beside GPUs get thinner boxes: use weak "
         "scaling, or give 'z-sizes' for each number of ranks",
@@ -114,8 +117,7 @@ FlagValues scale_box(const ScaledSize& point) {
     flags[std::string{'n', "xyz"[axis]}] = std::to_string(box[axis] / (*cut)[axis]);
     grid[axis] *= (*cut)[axis];
   }
-  // With two kinds of rank, only the run knows its layers.
-  if (!point.has_two_kinds) flags["grid"] = sides_text(grid);
+  if (!has_two_kinds(point.flags)) flags["grid"] = sides_text(grid);
   return flags;
 }
 

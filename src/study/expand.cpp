@@ -7,7 +7,6 @@
 #include <numeric>
 #include <set>
 
-#include "backend/backend.hpp"
 #include "base/errors.hpp"
 #include "base/hostlist.hpp"
 #include "base/sides.hpp"
@@ -222,8 +221,7 @@ void apply_scaling(Point& point, const std::string& size, const StudyRules& rule
                       : point.scaling == "matched" ? point.ranks_per_node()
                                                    : point.ranks;
   const auto grid = point.flags.contains("grid") ? std::optional(point.grid) : std::nullopt;
-  const bool has_two_kinds = point.flag("backend").ends_with(beside_cpus);
-  const ScaledSize scaled{point.scaling, size, point.ranks, sharers, grid, has_two_kinds};
+  const ScaledSize scaled{point.scaling, size, point.ranks, sharers, grid, point.flags};
   for (const auto& [flag, value] : rules.scale(scaled)) point.flags[flag] = value;
   set_grid(point, rules);
 }
