@@ -30,7 +30,7 @@ class Published(DatasetTest):
         self.assertEqual({row["failed"] for row in rows}, {0})
         self.assertEqual(
             {row["experiment"]: row["count"] for row in rows if row["count"] != 3},
-            {"out-of-core": 1},
+            {"out-of-core": 1, "sustained": 1},
         )
 
     def test_a_study_file_still_plans_the_runs_that_its_records_are_of(self):
