@@ -16,8 +16,8 @@ constexpr UsableShares usable = {.host = 0.98, .gpu = 0.995};
 constexpr double blas_bytes = 500e6;
 
 /// A wider block makes the update faster, and puts more of the work in the slower panels. On an
-/// H100 at N = 32768, 512, 768 and 2048 are 8%, 3% and 4% slower than 1024. At 92160, 2048 and 4096
-/// are 0.6% slower than 3072.
+/// H100, 2048 is 2% slower than 1024 at N = 32768, and 1.5% faster at 49152. At 92160, 2048 and
+/// 4096 are within 1% of 3072.
 std::int64_t suitable_nb(std::int64_t n, const Placement& placement, dense::GridShape grid,
                          bool is_out_of_core) {
   if (!placement.on_gpu()) return n >= 8000 ? 384 : n >= 3000 ? 192 : 96;
@@ -27,8 +27,8 @@ std::int64_t suitable_nb(std::int64_t n, const Placement& placement, dense::Grid
   };
   const int ranks = grid[0] * grid[1];
   if (ranks == 1 && n >= 92160 && !is_out_of_core && has_room(3072)) return 3072;
-  if (static_cast<double>(n) >= 60000 * std::sqrt(ranks) && (is_out_of_core || has_room(2048)))
-    return 2048;
+  const double least_n = ranks == 1 ? 49152 : 60000 * std::sqrt(ranks);
+  if (static_cast<double>(n) >= least_n && (is_out_of_core || has_room(2048))) return 2048;
   return n >= (ranks == 1 ? 12000 : 24000) ? 1024 : n >= 3000 ? 512 : 128;
 }
 

@@ -53,6 +53,8 @@ TEST(HplPlan, FillsItsShareWithWholeBlocksAndGrowsWithTheRanks) {
 TEST(HplPlan, TakesTheWidestBlocksOnAnyGridWhoseSharesAreLargeAndLeaveRoom) {
   EXPECT_EQ(make_plan(of_order(92160), gpu_node(), 1, false).nb, 3072);
   EXPECT_EQ(make_plan(of_order(65536), gpu_node(), 1, false).nb, 2048);
+  EXPECT_EQ(make_plan(of_order(49152), gpu_node(), 1, false).nb, 2048);
+  EXPECT_EQ(make_plan(of_order(32768), gpu_node(), 1, false).nb, 1024);
   EXPECT_EQ(make_plan(of_order(98304), gpu_node(), 1, false).nb, 1024);
   EXPECT_EQ(make_plan(of_order(1474560), gpu_node(), 256, false).nb, 2048);
   EXPECT_EQ(make_plan(of_order(92160), gpu_node(), 256, false).nb, 1024);
