@@ -6,6 +6,7 @@
 #include <cmath>
 #include <thread>
 
+#include "dense/large_product.hpp"
 #include "dense/pivoting.hpp"
 #include "support.hpp"
 
@@ -106,6 +107,14 @@ TEST_P(DenseKernels, GenerateNetlibsEntriesInEitherOrder) {
     }
     EXPECT_TRUE(download(*device, packed.data(), packed.size()) == expected);
   }
+}
+
+TEST_P(DenseKernels, ALargeProductWithOddSidesIsExact) {
+  const LargeProduct<double> product(*device);
+  const OwnedMatrix<double> a(*device, product.a().rows, product.a().columns, Order::column_major);
+  kernels->copy(product.a(), a.view());
+  kernels->multiply(product.c(), -1, a.view(), product.b(), 2);
+  EXPECT_TRUE(product.is_right());
 }
 
 TEST_P(DenseKernels, ATriangularSolveMultipliesBack) {

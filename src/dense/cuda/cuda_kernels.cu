@@ -2,6 +2,7 @@
 #include <type_traits>
 
 #include "backend/cuda/runtime/cublas.hpp"
+#include "dense/cuda/edges.hpp"
 #include "dense/cuda/emulator.cuh"
 #include "dense/cuda/lines.cuh"
 #include "dense/cuda/triangle.cuh"
@@ -144,12 +145,21 @@ class CudaKernels final : public MatrixKernels<T> {
 
   void multiply(const View& product, T alpha, const View& left, const View& right,
                 T beta) override {
-    if (product.empty()) return;
-    const auto [c, a, b] = GemmOperands<T>(product, left, right);
-    cuda::check(for_type<T>(cublasDgemm_64, cublasSgemm_64)(
-        cublas_.get(), operation_on(a), operation_on(b), c.rows, c.columns, a.columns, &alpha,
-        a.data, a.stride, b.data, b.stride, &beta, c.data, c.stride));
-    if (emulator_) emulator_->count(queue_, 2.0 * c.rows * c.columns * a.columns);
+    const auto multiply_part = [&](int i, int j, int height, int width) {
+      const auto [c, a, b] =
+          GemmOperands<T>(product.block(i, j, height, width), left.row_range(i, i + height),
+                          right.column_range(j, j + width));
+      cuda::check(for_type<T>(cublasDgemm_64, cublasSgemm_64)(
+          cublas_.get(), operation_on(a), operation_on(b), c.rows, c.columns, a.columns, &alpha,
+          a.data, a.stride, b.data, b.stride, &beta, c.data, c.stride));
+    };
+    if (!emulator_) {
+      for_edges_and_rest(product.rows, product.columns, left.columns, sizeof(T), multiply_part);
+    } else if (!product.empty()) {
+      // Each call would cut its operands into integers again.
+      multiply_part(0, 0, product.rows, product.columns);
+      emulator_->count(queue_, 2.0 * product.rows * product.columns * left.columns);
+    }
   }
   void allow_tf32() override {
     cuda::check(cublasSetMathMode(cublas_.get(), CUBLAS_TF32_TENSOR_OP_MATH));

@@ -5,6 +5,7 @@
 
 #include "backend/cuda/nccl_group.hpp"
 #include "backend/cuda/runtime/cublas.hpp"
+#include "dense/cuda/edges.hpp"
 #include "dense/cuda/lines.cuh"
 #include "hpl_mxp/cuda/fp8.cuh"
 #include "hpl_mxp/cuda/tile_kernel.cuh"
@@ -113,10 +114,13 @@ class CudaKernels : public MixedKernels {
     if (c.empty()) return;
     const float on_host[] = {alpha, beta};
     const float* const factors = is_scaled ? scaled_factors(alpha, beta, a, b) : on_host;
-    cuda::check(cublasGemmEx_64(cublas_.get(), CUBLAS_OP_N, CUBLAS_OP_N, c.columns, c.rows,
-                                a.columns, factors, b.data, type_, b.stride, a.data, type_,
-                                a.stride, factors + 1, c.data, CUDA_R_32F, c.stride, compute_,
-                                CUBLAS_GEMM_DEFAULT));
+    const auto multiply_part = [&](int i, int j, int height, int width) {
+      cuda::check(cublasGemmEx_64(cublas_.get(), CUBLAS_OP_N, CUBLAS_OP_N, width, height, a.columns,
+                                  factors, b.at<Value>(0, j), type_, b.stride, a.at<Value>(i, 0),
+                                  type_, a.stride, factors + 1, c.at(i, j), CUDA_R_32F, c.stride,
+                                  compute_, CUBLAS_GEMM_DEFAULT));
+    };
+    dense::for_edges_and_rest(c.rows, c.columns, a.columns, sizeof(Value), multiply_part);
   }
 
   /// From Hopper on, cuBLAS's kernels for the tensor cores have one lasting block on each.

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "dense/matrix.hpp"
+
+namespace assay::dense {
+
+/// C = 2 C - A B, large enough for a GPU to multiply its odd edges apart, and exact in any
+/// precision. C has a border that must not change.
+template <class T>
+class LargeProduct {
+ public:
+  static constexpr int rows = 1501;
+  static constexpr int columns = 1407;
+  static constexpr int inner = 1024;
+
+  explicit LargeProduct(Device& device)
+      : device_(device),
+        a_(device,
+           values(rows, inner, [](int i, int k) { return k % (inner - 1) == 0 ? i % 11 : 0; })),
+        b_(device, values(inner, stride, [](int k, int j) { return (k + j) % 13; })),
+        c_(device, std::vector<T>((rows + 1) * stride, 1)) {}
+
+  Matrix<T> a() const { return {a_.data(), rows, inner, inner}; }
+  Matrix<T> b() const { return {b_.data(), inner, columns, stride}; }
+  Matrix<T> c() const { return {c_.data(), rows, columns, stride}; }
+
+  bool is_right() const {
+    return download(device_, c_.data(), c_.size()) == values(rows + 1, stride, [](int i, int j) {
+             return i < rows && j < columns ? 2 - i % 11 * (j % 13 + (inner - 1 + j) % 13) : 1;
+           });
+  }
+
+ private:
+  static constexpr std::int64_t stride = padded(columns + 1);
+
+  static std::vector<T> values(int height, int width, int (*entry)(int, int)) {
+    std::vector<T> all;
+    for (int i = 0; i < height; ++i) {
+      for (int j = 0; j < width; ++j) all.push_back(static_cast<T>(entry(i, j)));
+    }
+    return all;
+  }
+
+  Device& device_;
+  Buffer<T> a_;
+  Buffer<T> b_;
+  Buffer<T> c_;
+};
+
+}  // namespace assay::dense
