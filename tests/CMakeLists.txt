@@ -15,9 +15,11 @@ add_executable(assay_tests
   burn/verdicts_test.cpp
   comm/process_grid_test.cpp
   comm/window_test.cpp
+  dense/edges_test.cpp
   dense/kernels_test.cpp
   dense/lu_test.cpp
   dense/model_test.cpp
+  dense/schedule_test.cpp
   formats_test.cpp
   harness/gpu_choice_test.cpp
   harness/listing_test.cpp

@@ -24,7 +24,7 @@ Schedule<T>::Schedule(Device& device, Transport& transport, const Grid& grid,
 template <class T>
 void Schedule<T>::run(Steps<T>& steps, const Observer& observer) {
   // A lone rank keeps nobody waiting, and is 1.5% faster on an H100 if its kernels mingle.
-  const bool is_lone = distribution_.rows.ranks * distribution_.columns.ranks == 1;
+  const bool is_lone = distribution_.rows.ranks == 1 && broadcast_.is_lone();
   const bool goes_in_turn = steps.products_hold_device() && !is_lone;
   const bool queues_panel_first = is_lone && !itinerary_.windows().are_used();
   factor_panel(steps, 0);

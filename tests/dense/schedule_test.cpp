@@ -1,0 +1,79 @@
+#include "dense/schedule.hpp"
+
+#include <gtest/gtest.h>
+
+#include <string>
+
+#include "dense/lazy_device.hpp"
+#include "support.hpp"
+
+namespace assay::dense {
+namespace {
+
+class IdleChannel final : public Channel {
+ public:
+  explicit IdleChannel(bool is_lone) : is_lone_(is_lone) {}
+  bool is_lone() const override { return is_lone_; }
+  void begin_broadcast(void* /*data*/, std::int64_t /*bytes*/, int /*root*/) override {}
+  bool advance_broadcast() override { return false; }
+  void end_broadcast() override {}
+  void sum(double* /*values*/, int /*count*/) override {}
+  void sum(float* /*values*/, int /*count*/) override {}
+
+ private:
+  bool is_lone_;
+};
+
+class IdleTransport final : public Transport {
+ public:
+  IdleTransport(const Communicator& ranks, bool is_lone) : Transport(ranks), is_lone_(is_lone) {}
+  std::shared_ptr<Channel> open_channel(const Communicator& /*group*/, Stream& /*stream*/,
+                                        std::int64_t /*most_bytes*/) override {
+    return std::make_shared<IdleChannel>(is_lone_);
+  }
+  std::unique_ptr<Exchange> plan_exchange(std::vector<Swap> /*swaps*/) override { return {}; }
+  std::unique_ptr<Sum> plan_sum() override { return {}; }
+
+ private:
+  bool is_lone_;
+};
+
+/// P is a panel, and U the update of the last column.
+class NotedSteps final : public Steps<double> {
+ public:
+  static constexpr int n = 3;
+
+  void factor_panel(std::int64_t turn) override { order += " P" + std::to_string(turn); }
+  Message panel_message(std::int64_t /*turn*/) override { return {nullptr, 0}; }
+  void prepare_rows(std::int64_t /*turn*/, Columns /*columns*/) override {}
+  void multiply(Lane<double>& /*lane*/, std::int64_t turn, Columns columns) override {
+    if (columns.end == n + 1) order += " U" + std::to_string(turn);
+  }
+
+  std::string order;
+};
+
+std::string order_on_one_gpu(bool is_lone) {
+  const std::optional<Grid> grid = make_grid(test::world(), {1, 1}, Order::row_major);
+  if (!grid) return "no grid";
+  test::LazyDevice device(1);
+  IdleTransport transport(grid->all, is_lone);
+  Schedule<double> schedule(device, transport, *grid,
+                            {grid->distribution(NotedSteps::n, 1), NotedSteps::n + 1}, 0,
+                            test::LazyKernels<double>::make);
+  NotedSteps steps;
+  schedule.run(steps, [](std::int64_t /*turn*/, double /*done*/) {});
+  return steps.order;
+}
+
+TEST(LuSchedule, QueuesALoneGpusPanelBeforeTheUpdate) {
+  EXPECT_EQ(order_on_one_gpu(true), " P0 P1 U0 P2 U1");
+}
+
+// Its panels block the host, and would hold the update back.
+TEST(LuSchedule, QueuesTheUpdateFirstOnARankThatPlaysOneOfMany) {
+  EXPECT_EQ(order_on_one_gpu(false), " P0 U0 P1 U1 P2");
+}
+
+}  // namespace
+}  // namespace assay::dense
