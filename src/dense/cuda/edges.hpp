@@ -5,8 +5,8 @@ namespace assay::dense {
 /// Calls product(top, left, height, width) for parts that together cover a product's result.
 ///
 /// cuBLAS's fastest kernels take only sides that are multiples of 16 bytes. Its others are 13%
-/// slower on an H100 in FP64, and far slower in FP16. So what exceeds such a side, as the column of
-/// HPL's b does, becomes a product of its own, unless the launch would cost more than it saves.
+/// slower on an H100 in FP64. So what exceeds such a side, as the column of HPL's b does, becomes a
+/// product of its own, unless the launch would cost more than it saves.
 template <class Product>
 void for_edges_and_rest(int rows, int columns, int inner, int value_bytes, const Product& product) {
   constexpr double least_flops = 4e9;
