@@ -4,38 +4,32 @@
 
 #include <string>
 
+#include "comm/mpi_transport.hpp"
 #include "dense/lazy_device.hpp"
 #include "support.hpp"
 
 namespace assay::dense {
 namespace {
 
+/// Not lone, though it moves nothing.
 class IdleChannel final : public Channel {
  public:
-  explicit IdleChannel(bool is_lone) : is_lone_(is_lone) {}
-  bool is_lone() const override { return is_lone_; }
   void begin_broadcast(void* /*data*/, std::int64_t /*bytes*/, int /*root*/) override {}
   bool advance_broadcast() override { return false; }
   void end_broadcast() override {}
   void sum(double* /*values*/, int /*count*/) override {}
   void sum(float* /*values*/, int /*count*/) override {}
-
- private:
-  bool is_lone_;
 };
 
 class IdleTransport final : public Transport {
  public:
-  IdleTransport(const Communicator& ranks, bool is_lone) : Transport(ranks), is_lone_(is_lone) {}
+  using Transport::Transport;
   std::shared_ptr<Channel> open_channel(const Communicator& /*group*/, Stream& /*stream*/,
                                         std::int64_t /*most_bytes*/) override {
-    return std::make_shared<IdleChannel>(is_lone_);
+    return std::make_shared<IdleChannel>();
   }
   std::unique_ptr<Exchange> plan_exchange(std::vector<Swap> /*swaps*/) override { return {}; }
   std::unique_ptr<Sum> plan_sum() override { return {}; }
-
- private:
-  bool is_lone_;
 };
 
 /// P is a panel, and U the update of the last column.
@@ -57,8 +51,9 @@ std::string order_on_one_gpu(bool is_lone) {
   const std::optional<Grid> grid = make_grid(test::world(), {1, 1}, Order::row_major);
   if (!grid) return "no grid";
   test::LazyDevice device(1);
-  IdleTransport transport(grid->all, is_lone);
-  Schedule<double> schedule(device, transport, *grid,
+  const std::unique_ptr<Transport> transport =
+      is_lone ? make_mpi_transport(grid->all, device) : std::make_unique<IdleTransport>(grid->all);
+  Schedule<double> schedule(device, *transport, *grid,
                             {grid->distribution(NotedSteps::n, 1), NotedSteps::n + 1}, 0,
                             test::LazyKernels<double>::make);
   NotedSteps steps;
