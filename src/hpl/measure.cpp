@@ -13,7 +13,11 @@ std::int64_t warm_up_n(const Plan& plan, const Placement& placement) {
   // Wide blocks need three, to reach every kind of product. Only a lone GPU's runs are short enough
   // to feel the rarer ones.
   const std::int64_t blocks = plan.grid[0] * plan.grid[1] == 1 ? 16 : 4;
-  return std::min({plan.n, blocks * plan.nb, std::clamp<std::int64_t>(3 * plan.nb, 8192, 12288)});
+  const std::int64_t most =
+      std::min(blocks * plan.nb, std::clamp<std::int64_t>(3 * plan.nb, 8192, 12288));
+  if (plan.nb > most) return std::min(plan.n, most);
+  // A narrower last block takes kernels of its own, and loading them costs 30 ms on an H200.
+  return std::min(plan.n, (most + plan.nb - 1) / plan.nb * plan.nb + plan.n % plan.nb);
 }
 
 Measurement measure(const Plan& plan, const Placement& placement, const Communicator& world,

@@ -12,6 +12,14 @@ namespace {
 using dense::Lane;
 using dense::Phase;
 
+/// The last block grows to a multiple of block_unit, as far as NB allows. Its new rows and columns
+/// are the identity's, which leave the factors of the rest as they are.
+dense::Distribution with_aligned_end(dense::Distribution distribution) {
+  const std::int64_t aligned = (distribution.n + block_unit - 1) / block_unit * block_unit;
+  distribution.n = std::min(aligned, distribution.steps() * distribution.rows.nb);
+  return distribution;
+}
+
 /// The bytes of a rank's operands, in the first step, where they are largest.
 struct Rooms {
   Rooms(const dense::Distribution& distribution, const Packings& packings)
@@ -50,17 +58,18 @@ void for_bands(int order, const Body& body) {
 Factors::Factors(Device& device, Transport& transport, const dense::Grid& grid,
                  const dense::Distribution& distribution, Precision precision,
                  const dense::KernelFactory<float>& dense, const KernelFactory& mixed)
-    : distribution_(distribution),
+    : given_(distribution),
+      distribution_(with_aligned_end(distribution)),
       packings_(precision),
-      a_(device, distribution.local_rows(), distribution.columns.local(distribution.n)),
-      diagonal_(device, 3 * distribution.width(0), distribution.width(0)),
+      a_(device, distribution_.local_rows(), distribution_.columns.local(distribution_.n)),
+      diagonal_(device, 3 * distribution_.width(0), distribution_.width(0)),
       x_(device, matrix().columns),
-      schedule_(device, transport, grid, {distribution, matrix().columns},
-                Rooms(distribution, packings_).panel(), dense),
+      schedule_(device, transport, grid, {distribution_, a_.view().columns},
+                Rooms(distribution_, packings_).panel(), dense),
       inverses_link_(device, transport, grid.column, schedule_.panel_lane().stream(),
-                     2 * Rooms(distribution, packings_).inverse, schedule_.last_update()),
+                     2 * Rooms(distribution_, packings_).inverse, schedule_.last_update()),
       upper_link_(device, transport, grid.column, schedule_.row_lane().stream(),
-                  Rooms(distribution, packings_).rows, schedule_.last_update()),
+                  Rooms(distribution_, packings_).rows, schedule_.last_update()),
       substitution_(device, transport, grid, distribution, schedule_.update_lane(),
                     schedule_.last_update(), std::bind_front(&Factors::solve_block, this)) {
   for (Lane<float>* lane :
@@ -83,19 +92,22 @@ Factors::Factors(Device& device, Transport& transport, const dense::Grid& grid,
     kernels.fill({reinterpret_cast<float*>(memory.data()), lines, line, line}, 0);
     return memory;
   };
-  const Rooms rooms(distribution, packings_);
+  const Rooms rooms(distribution_, packings_);
   for (Buffer<std::byte>& panel : panels_) panel = zeros(rooms.panel());
   rounded_columns_ = zeros(rooms.tall);
   rounded_rows_ = zeros(rooms.wide);
   upper_ = zeros(rooms.upper());
   kernels.fill(diagonal_.view(), 0);
-  kernels.fill(matrix(), 0);
+  kernels.fill(a_.view(), 0);
+  const int added = std::min(a_.view().rows - matrix().rows, a_.view().columns - matrix().columns);
+  const Matrix corner = a_.view().block(matrix().rows, matrix().columns, added, added);
+  kernels.fill({corner.data, added, 1, corner.stride + 1}, 1);  // Its diagonal, as a column.
   schedule_.panel_lane().stream().synchronize();
 }
 
 dense::LuBytes Factors::bytes(std::int64_t n, std::int64_t nb, dense::GridShape shape,
                               Precision precision) {
-  const dense::Distribution first{n, {nb, shape[0], 0}, {nb, shape[1], 0}};
+  const dense::Distribution first = with_aligned_end({n, {nb, shape[0], 0}, {nb, shape[1], 0}});
   const Rooms rooms(first, Packings(precision));
   const std::int64_t values = (first.local_rows() + 1) * dense::padded(rooms.columns) +
                               3 * dense::padded(rooms.nb) * rooms.nb;
@@ -117,7 +129,7 @@ void Factors::factor(const std::function<void(double)>& progress) {
 
 Factors::Panel Factors::panel_of(std::int64_t step) const {
   const int width = distribution_.width(step);
-  const int rows = matrix().rows - distribution_.rows.local(distribution_.start(step + 1));
+  const int rows = a_.view().rows - distribution_.rows.local(distribution_.start(step + 1));
   const std::int64_t inverse = packings_.panel.bytes(width, width);
   std::byte* const memory = panels_[step % 2].data();
   return {packings_.panel.place(memory, width, width),
@@ -146,7 +158,8 @@ void Factors::factor_panel(std::int64_t step) {
     const auto part = [&](int index) {
       return diagonal_.view().block(index * distribution_.width(0), 0, width, width);
     };
-    const Square block{part(0), matrix().block(distribution_.rows.local(start), left, width, width),
+    const Square block{part(0),
+                       a_.view().block(distribution_.rows.local(start), left, width, width),
                        part(1), part(2)};
     lane.kernels().copy(block.factors, block.values);
     factor_diagonal(lane.kernels(), kernels, block);
@@ -156,7 +169,8 @@ void Factors::factor_panel(std::int64_t step) {
   });
   broadcast_down(inverses_link_, step, panel.down);
 
-  const Matrix a = matrix().block(matrix().rows - panel.lower.rows, left, panel.lower.rows, width);
+  const Matrix a =
+      a_.view().block(a_.view().rows - panel.lower.rows, left, panel.lower.rows, width);
   const Operand rounded = packings_.panel.place(rounded_columns_.data(), a.rows, width);
   kernels.round(a, rounded);
   for_bands(width, [&](int begin, int end) {
@@ -180,7 +194,8 @@ void Factors::prepare_rows(std::int64_t step, dense::Columns columns) {
     lane.timed(Phase::trsm, [&] {
       MixedKernels& kernels = kernels_on(lane);
       const Operand inverse = panel_of(step).lower_inverse;
-      const Matrix a = matrix().block(distribution_.rows.local(start), columns.begin, width, count);
+      const Matrix a =
+          a_.view().block(distribution_.rows.local(start), columns.begin, width, count);
       const Operand rounded = packings_.panel.place(rounded_rows_.data(), width, count);
       kernels.round(a, rounded);
       for_bands(width, [&](int begin, int end) {
@@ -207,7 +222,7 @@ void Factors::multiply(Lane<float>& lane, std::int64_t step, dense::Columns colu
   const auto& [first, upper] = *std::prev(prepared_.upper_bound(columns.begin));
   const Operand u = upper.block(0, columns.begin - first, l.columns, columns.end - columns.begin);
   kernels_on(lane).multiply(
-      matrix().block(matrix().rows - l.rows, columns.begin, l.rows, u.columns), -1, l, u, 1);
+      a_.view().block(a_.view().rows - l.rows, columns.begin, l.rows, u.columns), -1, l, u, 1);
 }
 
 /// A product takes all rows at once, where substitution would be a chain of them.
@@ -221,12 +236,11 @@ void Factors::solve_block(dense::Triangle triangle, const Matrix& inverses, floa
 void Factors::solve(const double* v, double* z) {
   Lane<float>& lane = schedule_.update_lane();
   lane.timed(Phase::solve, [&] {
-    for (std::int64_t k = 0; k < distribution_.steps(); ++k) {
-      const std::int64_t start = distribution_.start(k);
-      if (!distribution_.rows.owns(start) || !distribution_.columns.owns(start)) continue;
-      kernels_on(lane).narrow(v + distribution_.rows.local(start),
-                              x_.data() + distribution_.columns.local(start),
-                              distribution_.width(k));
+    for (std::int64_t k = 0; k < given_.steps(); ++k) {
+      const std::int64_t start = given_.start(k);
+      if (!given_.rows.owns(start) || !given_.columns.owns(start)) continue;
+      kernels_on(lane).narrow(v + given_.rows.local(start), x_.data() + given_.columns.local(start),
+                              given_.width(k));
     }
     substitution_.solve(dense::Triangle::unit_lower, {{0, matrix()}}, x_.data());
     substitution_.solve(dense::Triangle::upper, {{0, matrix()}}, x_.data());
@@ -236,14 +250,14 @@ void Factors::solve(const double* v, double* z) {
 }
 
 void Factors::spoil_tile() {
-  const std::int64_t n = distribution_.n;
-  const std::int64_t side = std::min<std::int64_t>(distribution_.width(0), (n + 1) / 2);
+  const std::int64_t n = given_.n;
+  const std::int64_t side = std::min<std::int64_t>(given_.width(0), (n + 1) / 2);
   const std::int64_t first = std::min(side, n - side);
-  const int left = distribution_.columns.local(first);
+  const int left = given_.columns.local(first);
   Lane<float>& lane = schedule_.update_lane();
-  lane.kernels().fill(matrix().block(0, left, distribution_.rows.local(side),
-                                     distribution_.columns.local(first + side) - left),
-                      0);
+  lane.kernels().fill(
+      matrix().block(0, left, given_.rows.local(side), given_.columns.local(first + side) - left),
+      0);
   lane.stream().synchronize();
 }
 

@@ -26,7 +26,9 @@ class Factors final : private dense::Steps<float> {
                               Precision precision);
 
   /// This rank's part of A, and then of L and U, whose diagonal blocks are kept inverted.
-  const Matrix& matrix() const { return a_.view(); }
+  Matrix matrix() const {
+    return a_.view().block(0, 0, given_.local_rows(), given_.columns.local(given_.n));
+  }
 
   /// Local and blocking: rounds A to FP32.
   void load(const dense::Entries& entries);
@@ -68,7 +70,8 @@ class Factors final : private dense::Steps<float> {
   void broadcast_down(dense::Link& link, std::int64_t step, dense::Message message);
   void solve_block(dense::Triangle triangle, const Matrix& inverses, float* x);
 
-  dense::Distribution distribution_;
+  dense::Distribution given_;
+  dense::Distribution distribution_;  ///< Of a_, whose last block may be wider.
   Packings packings_;
   dense::OwnedMatrix<float> a_;
   dense::OwnedMatrix<float>

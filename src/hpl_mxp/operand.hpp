@@ -50,8 +50,7 @@ struct Packing {
   dense::Order order = dense::Order::row_major;
 
   std::int64_t bytes(int rows, int columns) const {
-    // An FP8 product takes whole fours of columns.
-    const std::int64_t lines = order == dense::Order::row_major ? rows : (columns + 3) / 4 * 4;
+    const std::int64_t lines = order == dense::Order::row_major ? rows : columns;
     const std::int64_t values = lines * stride(rows, columns) * format_of(precision).bytes;
     return (values + 2 * alignment - 1) / alignment * alignment;
   }
@@ -75,8 +74,8 @@ struct Packing {
   }
 };
 
-/// FP8's blocks are multiples of this, as its products need aligned operands.
-constexpr int fp8_block_unit = 16;
+/// cuBLAS is fastest with sides that are multiples of this. FP8's operands must have such sides.
+constexpr int block_unit = 16;
 
 /// The operands of an LU. FP8 is for the update alone, and its products take U by columns.
 struct Packings {

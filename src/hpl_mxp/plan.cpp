@@ -40,7 +40,7 @@ hpl::Sizing sizing_for(const Request& request, Precision precision, bool on_gpu,
 
 /// Makes sure that there is an update to skip.
 void prepare_skip(const Request& request, Plan& plan) {
-  const int unit = plan.precision == Precision::fp8 ? fp8_block_unit : 1;
+  const int unit = plan.precision == Precision::fp8 ? block_unit : 1;
   if (!request.nb) plan.nb = std::min(plan.nb, ((plan.n + 1) / 2 + unit - 1) / unit * unit);
   if (plan.nb >= plan.n) throw InputError("skip-update needs an NB below N, or there is no update");
   if (plan.matrix == MatrixKind::scaled) return;
@@ -61,8 +61,8 @@ Plan make_plan(const Request& request, const Placement& placement, int ranks, bo
   if (precision == Precision::fp8 && request.settings.uses_library) {
     throw InputError("cuSOLVER has no FP8: leave out --kernels library");
   }
-  if (precision == Precision::fp8 && request.nb.value_or(0) % fp8_block_unit != 0) {
-    throw InputError(fmt::format("FP8 needs an NB that is a multiple of {}", fp8_block_unit));
+  if (precision == Precision::fp8 && request.nb.value_or(0) % block_unit != 0) {
+    throw InputError(fmt::format("FP8 needs an NB that is a multiple of {}", block_unit));
   }
   const bool is_lapack = request.settings.uses_library && !placement.on_gpu();
   if (is_lapack && request.iteration_limit.value_or(lapack_iterations) != lapack_iterations) {

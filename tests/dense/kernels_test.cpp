@@ -110,7 +110,7 @@ TEST_P(DenseKernels, GenerateNetlibsEntriesInEitherOrder) {
 }
 
 TEST_P(DenseKernels, ALargeProductWithOddSidesIsExact) {
-  const LargeProduct<double> product(*device);
+  const LargeProduct product(*device);
   const OwnedMatrix<double> a(*device, product.a().rows, product.a().columns, Order::column_major);
   kernels->copy(product.a(), a.view());
   kernels->multiply(product.c(), -1, a.view(), product.b(), 2);

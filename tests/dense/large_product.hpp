@@ -7,9 +7,8 @@
 
 namespace assay::dense {
 
-/// C = 2 C - A B, large enough for a GPU to multiply its odd edges apart, and exact in any
-/// precision. C has a border that must not change.
-template <class T>
+/// C = 2 C - A B, large enough for a GPU to multiply its odd edges apart, and exact. C has a
+/// border that must not change.
 class LargeProduct {
  public:
   static constexpr int rows = 1501;
@@ -21,11 +20,11 @@ class LargeProduct {
         a_(device,
            values(rows, inner, [](int i, int k) { return k % (inner - 1) == 0 ? i % 11 : 0; })),
         b_(device, values(inner, stride, [](int k, int j) { return (k + j) % 13; })),
-        c_(device, std::vector<T>((rows + 1) * stride, 1)) {}
+        c_(device, std::vector<double>((rows + 1) * stride, 1)) {}
 
-  Matrix<T> a() const { return {a_.data(), rows, inner, inner}; }
-  Matrix<T> b() const { return {b_.data(), inner, columns, stride}; }
-  Matrix<T> c() const { return {c_.data(), rows, columns, stride}; }
+  Matrix<double> a() const { return {a_.data(), rows, inner, inner}; }
+  Matrix<double> b() const { return {b_.data(), inner, columns, stride}; }
+  Matrix<double> c() const { return {c_.data(), rows, columns, stride}; }
 
   bool is_right() const {
     return download(device_, c_.data(), c_.size()) == values(rows + 1, stride, [](int i, int j) {
@@ -36,18 +35,18 @@ class LargeProduct {
  private:
   static constexpr std::int64_t stride = padded(columns + 1);
 
-  static std::vector<T> values(int height, int width, int (*entry)(int, int)) {
-    std::vector<T> all;
+  static std::vector<double> values(int height, int width, int (*entry)(int, int)) {
+    std::vector<double> all;
     for (int i = 0; i < height; ++i) {
-      for (int j = 0; j < width; ++j) all.push_back(static_cast<T>(entry(i, j)));
+      for (int j = 0; j < width; ++j) all.push_back(entry(i, j));
     }
     return all;
   }
 
   Device& device_;
-  Buffer<T> a_;
-  Buffer<T> b_;
-  Buffer<T> c_;
+  Buffer<double> a_;
+  Buffer<double> b_;
+  Buffer<double> c_;
 };
 
 }  // namespace assay::dense

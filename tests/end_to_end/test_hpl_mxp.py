@@ -151,9 +151,18 @@ class HplMxp(AssayTest):
             self.assert_same_solution(record, self.on_grid(1, 1, *flags))
             self.assertIn("16 bits", record["validation"]["official"]["reasons"][-1])
 
+    def assert_passes_if_it_fits(self, *flags):
+        plan = self.assay("hpl-mxp", "--backend=cuda", *flags, "--dry-run")
+        if "cannot run here" in plan.stderr:
+            self.skipTest("needs a GPU with more memory")
+        self.assertEqual(self.record(*flags, "--no-telemetry")["status"], "passed")
+
     @needs_gpu
     def test_the_largest_case(self):
-        plan = self.assay("hpl-mxp", "--backend=cuda", "--n=135168", "--dry-run")
-        if "cannot run here" in plan.stderr:
-            self.skipTest("needs a GPU with 80 GB")
-        self.assertEqual(self.record("--n=135168", "--no-telemetry")["status"], "passed")
+        self.assert_passes_if_it_fits("--n=135168")
+
+    @needs_gpu
+    def test_a_product_of_one_column_in_a_matrix_of_more_than_2_to_the_31_entries(self):
+        # A panel of 257 columns is multiplied in bands of 128, 128 and 1.
+        for precision in ("fp16", "tf32"):
+            self.assert_passes_if_it_fits("--n=50001", "--nb=257", f"--precision={precision}")

@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include "hpl/measure.hpp"
 #include "hpl_mxp/plan.hpp"
 
 namespace assay::hpl {
@@ -62,6 +63,19 @@ TEST(HplPlan, TakesTheWidestBlocksOnAnyGridWhoseSharesAreLargeAndLeaveRoom) {
   EXPECT_EQ(usual.nb, 2048);
   // Within one more block of rows and of columns on each rank.
   EXPECT_NEAR(usual.need.gpu_bytes, 0.9 * 85e9, 2 * 8 * 2048 * 92160.0);
+}
+
+TEST(HplPlan, WarmsUpAGpuWithThreeWholeBlocksAndTheSameLastOne) {
+  const auto warm_up = [](std::int64_t n, std::int64_t nb) {
+    Request request = of_order(n);
+    request.nb = nb;
+    return warm_up_n(make_plan(request, gpu_node(), 1, false), gpu_node());
+  };
+  EXPECT_EQ(warm_up(32768, 4096), 3 * 4096);
+  EXPECT_EQ(warm_up(30001, 4096), 3 * 4096 + 1329);
+  EXPECT_EQ(warm_up(30000, 5000), 3 * 5000);
+  EXPECT_EQ(warm_up(9000, 4096), 9000);
+  EXPECT_EQ(warm_up(30001, 16384), 12288);
 }
 
 TEST(HplPlan, ShrinksAShareThatIsNotFreeAndSaysSo) {

@@ -6,7 +6,6 @@
 #include <numeric>
 
 #include "backend/cpu/blas.hpp"
-#include "dense/large_product.hpp"
 #include "hpl_mxp/factors_check.hpp"
 #include "hpl_mxp/gmres.hpp"
 #include "hpl_mxp/rig.hpp"
@@ -264,25 +263,6 @@ TEST_P(MxpFactors, HoldForHugeAndTinyEntriesInFp16) {
       EXPECT_EQ(count_inexact(a, gather_factors(rig, factors), n, Precision::fp16), 0) << factor;
     }
   });
-}
-
-TEST_P(MxpFactors, ALargeProductWithOddSidesIsExact) {
-  const auto device = test::open_device(GetParam());
-  for (const Precision precision : all_precisions) {
-    if (!GetParam() && precision != Precision::fp32) continue;
-    const auto kernels = make_kernels(*device, device->stream(), precision);
-    const Packing packing{precision};
-    const dense::LargeProduct<float> product(*device);
-    std::vector<Buffer<std::byte>> memory;
-    const auto rounded = [&](const Matrix& from) {
-      memory.emplace_back(*device, packing.bytes(from.rows, from.columns));
-      const Operand to = packing.place(memory.back().data(), from.rows, from.columns);
-      kernels->round(from, to);
-      return to;
-    };
-    kernels->multiply(product.c(), -1, rounded(product.a()), rounded(product.b()), 2);
-    EXPECT_TRUE(product.is_right()) << format_of(precision).name;
-  }
 }
 
 INSTANTIATE_TEST_SUITE_P(cpu, MxpFactors, testing::Values(false));

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <gtest/gtest.h>
+
 #include <bit>
 #include <vector>
 
@@ -48,6 +50,9 @@ class SimulatedKernels final : public Lazy<hpl_mxp::MixedKernels> {
   }
   void multiply(const Matrix& c, float alpha, const Operand& a, const Operand& b,
                 float beta) override {
+    if (a.value_bytes == 1) {
+      EXPECT_EQ((c.columns | a.columns) % 16, 0) << "cuBLAS refuses such sides in FP8";
+    }
     later([=, precision = precision_of(a)](auto& k) {
       std::vector<float> left;
       std::vector<float> right;

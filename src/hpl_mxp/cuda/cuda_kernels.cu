@@ -1,11 +1,11 @@
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
 
+#include <climits>
 #include <type_traits>
 
 #include "backend/cuda/nccl_group.hpp"
 #include "backend/cuda/runtime/cublas.hpp"
-#include "dense/cuda/edges.hpp"
 #include "dense/cuda/lines.cuh"
 #include "hpl_mxp/cuda/fp8.cuh"
 #include "hpl_mxp/cuda/tile_kernel.cuh"
@@ -114,13 +114,14 @@ class CudaKernels : public MixedKernels {
     if (c.empty()) return;
     const float on_host[] = {alpha, beta};
     const float* const factors = is_scaled ? scaled_factors(alpha, beta, a, b) : on_host;
-    const auto multiply_part = [&](int i, int j, int height, int width) {
-      cuda::check(cublasGemmEx_64(cublas_.get(), CUBLAS_OP_N, CUBLAS_OP_N, width, height, a.columns,
-                                  factors, b.at<Value>(0, j), type_, b.stride, a.at<Value>(i, 0),
-                                  type_, a.stride, factors + 1, c.at(i, j), CUDA_R_32F, c.stride,
-                                  compute_, CUBLAS_GEMM_DEFAULT));
-    };
-    dense::for_edges_and_rest(c.rows, c.columns, a.columns, sizeof(Value), multiply_part);
+    // cuBLAS 13.1 goes out of bounds where a result of one column spans 2^31 values.
+    const std::int64_t most_rows = c.columns == 1 ? INT_MAX / c.stride : c.rows;
+    for (std::int64_t top = 0; top < c.rows; top += most_rows) {
+      cuda::check(cublasGemmEx_64(
+          cublas_.get(), CUBLAS_OP_N, CUBLAS_OP_N, c.columns, std::min(most_rows, c.rows - top),
+          a.columns, factors, b.data, type_, b.stride, a.at<Value>(top, 0), type_, a.stride,
+          factors + 1, c.at(top, 0), CUDA_R_32F, c.stride, compute_, CUBLAS_GEMM_DEFAULT));
+    }
   }
 
   /// From Hopper on, cuBLAS's kernels for the tensor cores have one lasting block on each.

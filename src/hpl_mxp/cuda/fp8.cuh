@@ -16,7 +16,6 @@ constexpr int fp8_tile_columns = 64;
 constexpr int fp8_threads = 256;
 
 /// Through a tile, so that threads read along rows and write four values in the operand's order.
-/// Its padding gets zeros.
 static __global__ void __launch_bounds__(fp8_threads) fp8_kernel(Matrix from, Operand to) {
   __shared__ float tile[fp8_tile_rows][fp8_tile_columns + 1];
   cuda::take_turn();
@@ -36,7 +35,7 @@ static __global__ void __launch_bounds__(fp8_threads) fp8_kernel(Matrix from, Op
   for (int item = 4 * thread; item < fp8_tile_rows * fp8_tile_columns; item += 4 * fp8_threads) {
     const int i = by_rows ? item / fp8_tile_columns : item % fp8_tile_rows;
     const int j = by_rows ? item % fp8_tile_columns : item / fp8_tile_rows;
-    if (top + i >= from.rows || left + j / 4 * 4 >= from.columns) continue;
+    if (top + i >= from.rows || left + j >= from.columns) continue;
     const float* const first = &tile[i][j];
     const int step = by_rows ? 1 : fp8_tile_columns + 1;
     *to.at<__nv_fp8x4_e4m3>(top + i, left + j) =
@@ -70,13 +69,12 @@ class Fp8Products {
   void use_multiprocessors(int count) { set(CUBLASLT_MATMUL_DESC_SM_COUNT_TARGET, count); }
 
   /// Queued. `alpha` is in device memory. In cuBLAS's order this is C' = B' A', with B' stored
-  /// transposed, which is all that Hopper takes. Up to three columns of C's padding change too.
+  /// transposed, which is all that Hopper takes.
   void multiply(const cuda::Queue& queue, const Matrix& c, const float* alpha, const Operand& a,
                 const Operand& b, float beta) {
-    const int columns = (c.columns + 3) / 4 * 4;
-    Layout left(CUDA_R_8F_E4M3, b.rows, columns, b.stride);
+    Layout left(CUDA_R_8F_E4M3, b.rows, b.columns, b.stride);
     Layout right(CUDA_R_8F_E4M3, a.columns, a.rows, a.stride);
-    Layout sum(CUDA_R_32F, columns, c.rows, c.stride);
+    Layout sum(CUDA_R_32F, c.columns, c.rows, c.stride);
     set(CUBLASLT_MATMUL_DESC_A_SCALE_POINTER, alpha);
     const float one = 1;
     cuda::check(cublasLtMatmul(handle_.get(), &product_, &one, b.data, &left, a.data, &right, &beta,
