@@ -74,7 +74,7 @@ struct Packing {
   }
 };
 
-/// cuBLAS is fastest with sides that are multiples of this. FP8's operands must have such sides.
+/// cuBLAS is slow with sides that are no multiples of this. FP8's operands must have such sides.
 constexpr int block_unit = 16;
 
 /// The operands of an LU. FP8 is for the update alone, and its products take U by columns.

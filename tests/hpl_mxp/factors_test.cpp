@@ -157,7 +157,7 @@ class MxpFactors : public testing::TestWithParam<bool> {
 };
 
 TEST_P(MxpFactors, MultiplyBackAndRefineToLapacksSolutionOnAnyGrid) {
-  std::vector<dense::Shape> shapes = {{1, 1}, {2, 1}, {7, 64}, {128, 64}, {400, 150}};
+  std::vector<dense::Shape> shapes = {{1, 1}, {2, 1}, {7, 64}, {7, 1024}, {128, 64}, {400, 150}};
   for (const dense::Shape& shape : dense::random_shapes(2, 250, 90)) shapes.push_back(shape);
   dense::for_each_grid([&](const dense::Grid& grid) {
     for (const Precision precision : all_precisions) {
