@@ -62,6 +62,7 @@ nav:
       - telemetry.md
       - record.md
       - performance.md
+      - predictions.md
       - limits.md
       - building.md
       - architecture.md
