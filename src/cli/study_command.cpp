@@ -1,14 +1,9 @@
 #include <CLI/CLI.hpp>
-#include <algorithm>
-#include <cmath>
 #include <iostream>
 #include <memory>
 
-#include "base/console.hpp"
 #include "cli/study_catalog.hpp"
-#include "harness/recording/provenance.hpp"
-#include "harness/signals.hpp"
-#include "platform/comm/mpi_session.hpp"
+#include "cli/study_context.hpp"
 #include "study/external/builds.hpp"
 #include "study/external/watcher.hpp"
 #include "study/plan/planning.hpp"
@@ -34,22 +29,10 @@ struct StudyFlags {
   bool json = false;
 };
 
-study::NodeResources this_machine() {
-  const HostLimits limits = read_host_limits();
-  const Topology topology = read_topology();
-  const auto cores = static_cast<double>(topology.cores.size());
-  return {std::min(cores, std::ceil(limits.cpu_quota)), limits.total_bytes, topology.cpu_model};
-}
-
 study::Study planned_study(const StudyFlags& flags, const CLI::App& app,
                            const study::Context& context) {
-  // Today's other MPI libraries descend from MPICH, and share the options of its launcher.
-  const char* const mpi = mpi_library_version().starts_with("Open MPI") ? "openmpi" : "mpich";
-  const std::filesystem::path manifest = context.folder.manifest();
-  const std::string clusters =
-      exists(manifest) ? study::read_manifest(manifest).study.site.slurm.clusters : "";
   study::Study study =
-      study::read_study(flags.file, study::read_site(flags.site, mpi, clusters), make_catalog(app));
+      study::read_study(flags.file, site_for(flags.site, context.folder), make_catalog(app));
   for (study::Point& point : study.points) point.retries = flags.retries.value_or(point.retries);
   context.folder.require_own(study);
   study::plan_study(study, this_machine(), context);
@@ -82,25 +65,9 @@ ExitStatus show_status(const StudyFlags& flags, const study::Context& context) {
   return ExitStatus::passed;
 }
 
-int in_context(const StudyFlags& flags,
-               const std::function<ExitStatus(const study::Context&)>& body) {
-  return study::Supervisor::guard(block_stop_signals(), [&](const study::Supervisor& supervisor) {
-    Console console(stdout);
-    study::ProgramFiles program_files(supervisor);
-    return static_cast<int>(
-        body({.folder = study::Folder(flags.folder.empty() ? "assay-results" : flags.folder),
-              .program = std::filesystem::read_symlink("/proc/self/exe"),
-              .build = describe_build(),
-              .supervisor = supervisor,
-              .program_files = program_files,
-              .say = [&](const std::string& lines) { console.say(lines); },
-              .warn = [&](const std::string& message) { console.warn(message); }}));
-  });
-}
-
 int retest(const StudyFlags& flags) {
   const study::Retest plan = study::plan_retest(flags.folder, flags.hosts, flags.experiments);
-  return in_context({.folder = plan.folder}, [&](const study::Context& context) {
+  return in_context(plan.folder, [&](const study::Context& context) {
     context.say(flags.dry_run ? study::dry_run_text(plan.study, context)
                               : "Retest: " + plan.folder.string());
     return flags.dry_run ? ExitStatus::passed : study::start_study(plan.study, context);
@@ -166,7 +133,7 @@ Command add_study_command(CLI::App& app) {
 
   return {&parser, false, [=, &app](const std::vector<std::string>& /*command*/) {
             if (again->parsed()) return retest(*flags);
-            return in_context(*flags, [&](const study::Context& context) {
+            return in_context(flags->folder, [&](const study::Context& context) {
               if (run->parsed()) return run_study(*flags, app, context);
               if (status->parsed()) return show_status(*flags, context);
               if (rerun->parsed()) return study::rerun(flags->run, flags->reason, context);

@@ -227,10 +227,15 @@ void warn_of_unused_flags(const Study& study, const Context& context) {
 }  // namespace
 
 void plan_study(Study& study, const NodeResources& here, const Context& context) {
+  PlanningOutputs outputs;
+  plan_study(study, here, context, outputs);
+}
+
+void plan_study(Study& study, const NodeResources& here, const Context& context,
+                PlanningOutputs& outputs) {
   const Site& site = study.site;
   const NodeResources node = node_resources(site, here);
   std::vector<Point> kept;
-  std::map<Words, CapturedOutput> outputs;
   const auto capture = [&](const Words& command) -> const CapturedOutput& {
     const auto [entry, is_new] = outputs.try_emplace(command);
     if (is_new) entry->second = context.supervisor.capture(command);

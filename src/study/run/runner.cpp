@@ -105,22 +105,24 @@ FileLock machine_lock(const Context& context) {
   return {context.folder.locks(), fmt::format("host {}", system.nodename)};
 }
 
-ExitStatus start_study(Study study, const Context& context) {
+void store_study(Study& study, const Context& context) {
   const Folder& folder = context.folder;
   folder.create();
-  {
-    FileLock manifest(folder.locks(), "manifest");
-    wait_for(manifest, context, "Waiting for another runner to start");
-    folder.require_own(study);
-    add_provenance(study);
-    if (!study.public_files.empty()) {
-      std::filesystem::remove_all(folder.public_files());
-      publish::copy_files(study.public_files, folder.public_files());
-    }
-    write_manifest(folder.manifest(), {study});
-    if (const std::string note = orphaned_records_text(study, folder); !note.empty())
-      context.warn(note);
+  FileLock manifest(folder.locks(), "manifest");
+  wait_for(manifest, context, "Waiting for another runner to start");
+  folder.require_own(study);
+  add_provenance(study);
+  if (!study.public_files.empty()) {
+    std::filesystem::remove_all(folder.public_files());
+    publish::copy_files(study.public_files, folder.public_files());
   }
+  write_manifest(folder.manifest(), {study});
+}
+
+ExitStatus start_study(Study study, const Context& context) {
+  store_study(study, context);
+  if (const std::string note = orphaned_records_text(study, context.folder); !note.empty())
+    context.warn(note);
   return make_runs(study, interleave(study.points), context);
 }
 

@@ -12,6 +12,9 @@ void wait_for(FileLock& lock, const Context& context, const std::string& message
 /// The lock that a runner of the folder holds while it works on this machine. It is not yet taken.
 FileLock machine_lock(const Context& context);
 
+/// Completes the study's provenance, and makes it the stored study of the context's folder.
+void store_study(Study& study, const Context& context);
+
 /// Stores the study in its folder, and then makes the missing runs or submits jobs for them.
 ExitStatus start_study(Study study, const Context& context);
 

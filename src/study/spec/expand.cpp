@@ -367,6 +367,13 @@ Json read_study_json(const fs::path& file) {
   return completed(checked_file(file), file.parent_path());
 }
 
+std::vector<Point> expand_experiment(const Json& experiment, const Site& site,
+                                     const Catalog& catalog) {
+  return expand(settings_of(Json::object(), experiment), site, catalog.at(experiment["benchmark"]),
+                Json::object(), {site.public_variables.begin(), site.public_variables.end()},
+                fs::current_path());
+}
+
 Study read_study(const fs::path& file, const Site& site, const Catalog& catalog) {
   const SettingsFile settings = checked_file(file);
   const Json json = completed(settings, file.parent_path());

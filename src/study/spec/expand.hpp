@@ -17,4 +17,9 @@ Json read_study_json(const std::filesystem::path& file);
 /// planned. Throws InputError.
 Study read_study(const std::filesystem::path& file, const Site& site, const Catalog& catalog);
 
+/// The points of one experiment of Assay's own, which is written as in a study file and must fit
+/// the schema. Throws InputError.
+std::vector<Point> expand_experiment(const Json& experiment, const Site& site,
+                                     const Catalog& catalog);
+
 }  // namespace assay::study
