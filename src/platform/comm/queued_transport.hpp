@@ -8,6 +8,10 @@
 
 namespace assay {
 
+/// The limit on NCCL's thread blocks. Each block takes an SM from the benchmark, and needs buffers
+/// in every communicator.
+constexpr int max_nccl_blocks = 8;
+
 /// A queued broadcast's thread blocks spin until the root is ready. So a broadcast of at least this
 /// size is preceded by a tiny broadcast, which does the waiting with a single thread block.
 constexpr std::int64_t min_announced_bytes = 1 << 20;

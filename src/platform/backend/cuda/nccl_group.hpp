@@ -8,10 +8,6 @@
 
 namespace assay {
 
-/// The limit on NCCL's thread blocks. Each block takes an SM from the benchmark, and needs buffers
-/// in every communicator.
-constexpr int max_nccl_blocks = 8;
-
 /// An NCCL communicator on one stream. None of its queued operations makes the host wait.
 class NcclGroup : public Channel {
  public:
