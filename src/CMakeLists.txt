@@ -30,6 +30,7 @@ foreach(schema run study site limits map)
   assay_embed(assay_core ${schema}_schema ../schemas/${schema}.schema.json)
 endforeach()
 assay_embed(assay_core programs ../configs/programs.json)
+assay_embed(assay_core schedulers ../configs/schedulers.json)
 assay_embed(assay_core published_fields ../configs/published-fields.json)
 target_include_directories(assay_core SYSTEM PRIVATE
   ${HIGHWAY_INCLUDE_DIR} ${HWLOC_INCLUDE_DIR} ${RAPIDJSON_INCLUDE_DIR} ${VALIJSON_INCLUDE_DIR})

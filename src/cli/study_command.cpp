@@ -9,6 +9,7 @@
 #include "study/plan/planning.hpp"
 #include "study/run/exclusion.hpp"
 #include "study/run/overview.hpp"
+#include "study/run/queue.hpp"
 #include "study/run/retest.hpp"
 #include "study/run/runner.hpp"
 #include "study/spec/expand.hpp"
@@ -105,6 +106,9 @@ Command add_study_command(CLI::App& app) {
   status->add_option("DIR", flags->folder, "The study's folder")->required();
   status->add_flag("--json", flags->json, "Print the counts as JSON");
 
+  CLI::App* cancel = parser.add_subcommand("cancel", "End a study's queued and running jobs");
+  cancel->add_option("DIR", flags->folder, "The study's folder")->required();
+
   CLI::App* exclude =
       parser.add_subcommand("exclude", "Leave a run out of all tables, and say why");
   CLI::App* rerun = parser.add_subcommand("rerun", "Exclude a run, and make its trial again");
@@ -136,6 +140,7 @@ Command add_study_command(CLI::App& app) {
             return in_context(flags->folder, [&](const study::Context& context) {
               if (run->parsed()) return run_study(*flags, app, context);
               if (status->parsed()) return show_status(*flags, context);
+              if (cancel->parsed()) return study::cancel_jobs(context);
               if (rerun->parsed()) return study::rerun(flags->run, flags->reason, context);
               if (!exclude->parsed()) return study::work_job(flags->file, context);
               study::exclude_run(flags->run, flags->reason, context);

@@ -22,7 +22,7 @@ study::Site site_for(const std::optional<std::string>& file, const study::Folder
   const char* const mpi = mpi_library_version().starts_with("Open MPI") ? "openmpi" : "mpich";
   const std::filesystem::path manifest = folder.manifest();
   const std::string clusters =
-      exists(manifest) ? study::read_manifest(manifest).study.site.slurm.clusters : "";
+      exists(manifest) ? study::read_manifest(manifest).study.site.batch.clusters : "";
   return study::read_site(file, mpi, clusters);
 }
 

@@ -7,7 +7,10 @@ namespace assay {
 sigset_t block_stop_signals() {
   sigset_t signals;
   sigemptyset(&signals);
-  for (const int signal : {SIGINT, SIGTERM, SIGUSR1, SIGUSR2, SIGXCPU}) sigaddset(&signals, signal);
+  // At a job's time limit, Grid Engine sends SIGUSR1, LSF sends SIGUSR2, and Flux sends SIGALRM.
+  for (const int signal : {SIGINT, SIGTERM, SIGUSR1, SIGUSR2, SIGXCPU, SIGALRM}) {
+    sigaddset(&signals, signal);
+  }
   // sigwait() receives a blocked signal even if it is ignored, which would defeat nohup.
   struct sigaction hangup{};
   sigaction(SIGHUP, nullptr, &hangup);

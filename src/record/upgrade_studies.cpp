@@ -102,6 +102,8 @@ void upgrade_manifest(Sorted& manifest) {
   for (const char* list : {"points", "former_points"}) {
     for (Sorted& point : study.at(list)) point.at("spec").emplace("variables", Sorted::object());
   }
+  // Slurm was the only scheduler, and gave its name to the site's batch options.
+  if (Sorted& site = study.at("site"); site.contains("slurm")) site.emplace("batch", site["slurm"]);
   manifest["version"] = folder_version;
 }
 

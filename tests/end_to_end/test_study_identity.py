@@ -115,7 +115,7 @@ class Mistakes(StudyTest):
         self.assertIn("/experiments/0/benchmark is missing", self.refusal_of(json.dumps(study)))
 
     def test_only_a_near_word_is_suggested(self):
-        for word, hint in (("slurm", '["none","sbatch"]\n'), ("SBATCH", "mean 'sbatch'?\n")):
+        for word, hint in (("slurm", '"sge","custom"]\n'), ("SBATCH", "mean 'sbatch'?\n")):
             self.write(stream(), site={"scheduler": word})
             self.assertIn(hint, self.run_study(status=2).stderr)
 

@@ -26,7 +26,7 @@ class RandomStudy {
   explicit RandomStudy(unsigned seed) : random_(seed) {}
 
   Study next(const ScratchStudy& scratch) {
-    site_ = {.bind = pick(2) == 0, .slurm = {.account = unique_token()}};
+    site_ = {.bind = pick(2) == 0, .batch = {.account = unique_token()}};
     script_ = std::to_string(pick(2));
     Json experiments = Json::array();
     for (int count = 1 + pick(6); count > 0; --count) {

@@ -61,7 +61,7 @@ TEST(StudyExpansion, InterleavesTheTrialsOfAllPoints) {
 TEST(StudyLaunch, AsksSlurmForGpusOnlyWhereThePointUsesThem) {
   const Site site{.scheduler = "sbatch",
                   .gpus_per_node = 4,
-                  .slurm = {.partition = "cpu", .gpu_partition = "gpu", .gpu_type = "h100"}};
+                  .batch = {.partition = "cpu", .gpu_partition = "gpu", .gpu_type = "h100"}};
   PointSpec point{.benchmark = "hpcg", .nodes = 2, .ranks = 4};
   EXPECT_THAT(allocation(site, point),
               ElementsAre("--nodes=2", "--ntasks=4", "--ntasks-per-node=2", "--partition=gpu",
@@ -83,7 +83,7 @@ TEST(StudyLaunch, ReadsAllOfSlurmsTimeFormats) {
                                       {"1-2", 93600},
                                       {"1-0:01", 86460},
                                       {"1-0:0:7", 86407}}) {
-    EXPECT_EQ(Slurm{.time = text}.time_s(), seconds) << text;
+    EXPECT_EQ(BatchOptions{.time = text}.time_s(), seconds) << text;
   }
 }
 

@@ -1,7 +1,6 @@
 #include "study/plan/conditions.hpp"
 
 #include <algorithm>
-#include <array>
 
 #include "base/hostlist.hpp"
 #include "study/run/launch.hpp"
@@ -10,11 +9,7 @@ namespace assay::study {
 namespace {
 
 /// Leaves out the options that decide only who pays, when a job starts and who hears of it.
-Words scoring_options(const Words& options) {
-  constexpr std::array harmless = {
-      "--account",  "-A",        "--qos",      "-q",           "--time",      "-t",
-      "--time-min", "--comment", "--job-name", "-J",           "--mail-type", "--mail-user",
-      "--begin",    "-b",        "--deadline", "--dependency", "-d",          "--wckey"};
+Words scoring_options(const Words& options, const Words& harmless) {
   Words kept;
   for (std::size_t i = 0; i < options.size(); ++i) {
     const std::string name = options[i].substr(0, options[i].find('='));
@@ -38,7 +33,9 @@ nlohmann::json scoring_settings(const Site& site, const PointSpec& point) {
   add("scheduler", site.scheduler, usual.scheduler);
   add("launcher", site.launcher, usual.launcher);
   add("launcher_path", site.launcher_path, usual.launcher_path);
-  add("launcher_options", site.launcher_options, usual.launcher_options);
+  Words launcher_options = site.launcher_words;
+  std::ranges::copy(site.launcher_options, std::back_inserter(launcher_options));
+  add("launcher_options", launcher_options, Words());
   add("bind", site.bind, usual.bind);
   add("modules", site.modules, usual.modules);
   add("setup", site.setup, usual.setup);
@@ -46,16 +43,14 @@ nlohmann::json scoring_settings(const Site& site, const PointSpec& point) {
   add("gpus_per_node", site.gpus_per_node, usual.gpus_per_node);
   add("memory_per_node", site.memory_per_node, usual.memory_per_node);
 
-  const Slurm& slurm = site.slurm;
+  const BatchOptions& batch = site.batch;
   const bool on_gpus = wants_gpus(site, point);
-  add("partition", slurm.partition_for(on_gpus), usual.slurm.partition);
-  add("exclusive", slurm.exclusive, usual.slurm.exclusive);
-  Words options = slurm.options;
-  if (on_gpus) {
-    add("gpu_type", slurm.gpu_type, usual.slurm.gpu_type);
-    std::ranges::copy(slurm.gpu_options, std::back_inserter(options));
-  }
-  add("options", scoring_options(options), Words());
+  add("partition", batch.partition_for(on_gpus), usual.batch.partition);
+  add("exclusive", batch.exclusive, usual.batch.exclusive);
+  if (on_gpus) add("gpu_type", batch.gpu_type, usual.batch.gpu_type);
+  Words options = site.scheduler_words;
+  std::ranges::copy(batch_options(site, point), std::back_inserter(options));
+  add("options", scoring_options(options, site.the_scheduler().neutral_options), Words());
   return settings;
 }
 

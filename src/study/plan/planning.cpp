@@ -17,6 +17,7 @@
 #include "study/external/programs.hpp"
 #include "study/plan/conditions.hpp"
 #include "study/plan/identity.hpp"
+#include "study/run/current_job.hpp"
 #include "study/run/launch.hpp"
 
 namespace assay::study {
@@ -179,7 +180,7 @@ std::string missing_resource(const Point& point, const Json& plan, const Capture
   if (node.cores > 0 && cores > node.cores) {
     return fmt::format("it needs {} cores on each node, which has {}", cores, node.cores);
   }
-  if (const double job_s = site.slurm.time_s(); job_s > 0 && point.estimate.time_s > job_s) {
+  if (const double job_s = site.batch.time_s(); job_s > 0 && point.estimate.time_s > job_s) {
     return fmt::format("it takes about {}, and a job gets {}",
                        format_duration(point.estimate.time_s), format_duration(job_s));
   }
@@ -193,7 +194,7 @@ std::string missing_resource(const Point& point, const Json& plan, const Capture
     return lacks_gpu ? "it needs a GPU, and the site file gives no gpus_per_node" : "";
   }
   if (plan.is_null() && !point.is_external()) return dry_run_error(output);
-  if (point.nodes > 1 && !slurm_job() && site.launcher_options.empty()) {
+  if (point.nodes > 1 && !current_job(site) && site.launcher_options.empty()) {
     return "it needs several nodes, and no site file says where they are";
   }
   if (plan.is_null() || (point.is_external() && point.flag("backend") == any_gpu)) return {};

@@ -14,7 +14,6 @@
 #include "study/external/program_run.hpp"
 #include "study/run/launch.hpp"
 #include "study/run/privacy.hpp"
-#include "study/run/slurm.hpp"
 
 namespace assay::study {
 namespace {
@@ -54,10 +53,20 @@ std::string boot_id() {
   return id;
 }
 
-Json job_json() { return slurm_job() ? Json(slurm_job().value_or("")) : Json(); }
-
-std::string loss_of(const Words& nodes) {
-  return fmt::format("Slurm lost {}", fmt::join(nodes, ", "));
+/// Makes a run an error if its launcher has not started the point's ranks and nodes. Processes that
+/// cannot find each other would otherwise each pass as a single rank. Without a scheduler, several
+/// of the site's hosts may be names of one machine.
+void require_layout(Json& record, const Point& point, const Site& site) {
+  const Json layout = record.value("decomposition", Json::object());
+  const int ranks = layout.value("ranks", point.ranks);
+  const int nodes = site.submits() ? layout.value("nodes", point.nodes) : point.nodes;
+  if (ranks == point.ranks && nodes == point.nodes) return;
+  keys::status.set(record, RunStatus::error);
+  keys::message.set(
+      record, fmt::format("it ran as {} on {}, and not as {} on {}: check that the launcher fits "
+                          "Assay's MPI and the scheduler",
+                          counted(ranks, "rank"), counted(nodes, "node"),
+                          counted(point.ranks, "rank"), counted(point.nodes, "node")));
 }
 
 void add_lost_nodes(Json& record, const Words& nodes) {
@@ -89,7 +98,9 @@ bool Attempts::store_finished_record() const {
   std::error_code absent;
   for (const fs::path& file : fs::directory_iterator(context_.folder.work(run_), absent)) {
     if (file.extension() != result_files::ended) continue;
-    if (const Json record = handed_over(file); is_finished(record)) {
+    Json record = handed_over(file);
+    if (is_finished(record)) require_layout(record, *run_.point, study_.site);
+    if (is_finished(record)) {
       store(record);
       return true;
     }
@@ -111,7 +122,7 @@ void Attempts::store_lost_run(const std::string& message, const Json& job,
   const std::string own =
       keys::status.of(record) == RunStatus::error ? keys::message.value_or(record, "") : "";
   keys::message.set(record, own.empty() ? message : own + "; " + message);
-  if (!job.is_null()) keys::job_id.set(record, job);
+  if (job.is_string() && job != "") keys::job_id.set(record, job);
   keys::status.set(record, RunStatus::error);
   record["score"] = nullptr;
   add_lost_nodes(record, lost_nodes);
@@ -131,14 +142,35 @@ void Attempts::recover() const {
   remove_quietly(work);
 }
 
-/// Slurm sends the same signal to a job that has lost a node and to a job that is cancelled, so
-/// this asks Slurm whether a node is down.
+Words Attempts::lost_nodes() const {
+  return job_ ? job_->lost_nodes(study_.site, context_.supervisor) : Words();
+}
+
+std::string Attempts::loss_of(const Words& nodes) const {
+  return fmt::format("{} lost {}", job_ ? job_->scheduler->title : "", fmt::join(nodes, ", "));
+}
+
+Json Attempts::job_json() const { return job_ ? Json(job_->id) : Json(); }
+
+void Attempts::cancel_ranks() const {
+  const Words command = cancel_launch(study_.site, *run_.point, job_.has_value());
+  if (!command.empty()) context_.supervisor.capture(in_environment(study_.site, {}, command));
+}
+
+/// A scheduler sends the same signal to a job that has lost a node and to a job that is cancelled,
+/// so this asks the scheduler whether a node is down.
 void Attempts::handle_stop() const {
   if (store_finished_record()) return;
-  if (const Words lost = lost_nodes(context_); !lost.empty()) {
+  // The scheduler may kill this process while it waits for an answer. Without the note, the run then
+  // counts as not started.
+  const fs::path work = context_.folder.work(run_);
+  remove_quietly(work / runner_note);
+  if (const Words lost = lost_nodes(); !lost.empty()) {
     store_lost_run(loss_of(lost), job_json(), lost);
   }
-  remove_quietly(context_.folder.work(run_));
+  remove_quietly(work);
+  // A batch job takes its ranks with it.
+  if (!study_.site.submits()) cancel_ranks();
 }
 
 void Attempts::warm_up() const {
@@ -175,11 +207,12 @@ void Attempts::make() const {
     if (point.is_external() && is_finished(record)) {
       context_.program_files.describe(record, point.program, files_before, files());
     }
+    if (!point.is_external() && is_finished(record)) require_layout(record, point, study_.site);
     // A signal to the whole job may reach the ranks before the runner. The runner waits for it, so
     // that a cancelled run is not recorded as an error.
     if (!is_finished(record) && !exit.timed_out) {
-      context_.supervisor.pause(slurm_job() ? 3 : 0.25);
-      if (is_out_of_time(context_)) throw Stopped(SIGTERM);
+      context_.supervisor.pause(job_ ? 3 : 0.25);
+      if (job_ && job_->is_out_of_time(study_.site, context_.supervisor)) throw Stopped(SIGTERM);
     }
   } catch (const Stopped&) {
     handle_stop();
@@ -206,14 +239,14 @@ void Attempts::make() const {
                                  ? RunStatus::timeout
                                  : RunStatus::error);
     record["score"] = nullptr;
-    if (const Words lost = lost_nodes(context_); !lost.empty()) {
+    if (const Words lost = lost_nodes(); !lost.empty()) {
       keys::message.set(record, keys::message.of(record) + "; " + loss_of(lost));
       add_lost_nodes(record, lost);
     }
   } else if (keys::status.of(record) == RunStatus::passed && exit.code() != 0) {
     keys::warnings.append(record, "after it had passed, the run ended with " + exit.text());
   }
-  if (const auto job = slurm_job()) keys::job_id.set(record, *job);
+  if (job_ && !job_->id.empty()) keys::job_id.set(record, job_->id);
   store(record);
 }
 
@@ -230,20 +263,20 @@ TimedExit Attempts::launch(const fs::path& path, const fs::path& log) const {
                serialize({{"job", job_json()}, {"boot", boot_id()}}));
   const Site& site = study_.site;
   const Point& point = *run_.point;
-  const bool in_job = slurm_job().has_value();
   remove_quietly(log);
   const auto start = [&](const Words& command, const fs::path& output) {
-    return context_.supervisor.run(in_environment(site, point, command), output, log,
-                                   point.timeout_s);
+    const Words words = in_environment(site, point, launched(site, point, job_.has_value(), command));
+    const TimedExit exit = context_.supervisor.run(words, output, log, point.timeout_s);
+    if (exit.timed_out) cancel_ranks();
+    return exit;
   };
   if (!point.is_external()) {
-    Words command = run_command(site, point, in_job, context_.program, context_.folder.root());
+    Words command = program_command(site, point, context_.program, context_.folder.root());
     command.push_back(result_files::flag + path.string());
     return start(command, log);
   }
   const ProgramRun program(point, path, log, context_);
-  Words command = launcher(site, point, in_job);
-  std::ranges::copy(program.prepare(), std::back_inserter(command));
+  const Words command = program.prepare();
   write_new_file(path.string() + result_files::begun,
                  serialize(initial_record(std::time(nullptr))));
   return start(command, program.output());
@@ -254,7 +287,7 @@ Json Attempts::initial_record(std::time_t start) const {
   Json record = new_record(point.benchmark, RunStatus::unverified,
                            {{"id", unique_token()},
                             {"start_time", format_time(static_cast<double>(start))},
-                            {"command", run_command(study_.site, point, slurm_job().has_value(),
+                            {"command", run_command(study_.site, point, job_.has_value(),
                                                     context_.program, context_.folder.root())},
                             {"tags", point.tags}},
                            context_.build);

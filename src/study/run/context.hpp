@@ -23,7 +23,4 @@ struct Context {
   std::function<void(const std::string&)> warn;
 };
 
-/// The id of the Slurm job that this process runs in, if any.
-inline std::optional<std::string> slurm_job() { return environment_variable("SLURM_JOB_ID"); }
-
 }  // namespace assay::study

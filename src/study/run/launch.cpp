@@ -19,14 +19,24 @@ void append(Words& words, const Words& more) {
   words.insert(words.end(), more.begin(), more.end());
 }
 
-std::string quoted(const std::string& word) {
-  const auto is_plain = [](char c) {
-    return std::isalnum(static_cast<unsigned char>(c)) != 0 ||
-           std::string_view("%+,-./:=@_").find(c) != std::string_view::npos;
+/// Control characters and those in `hidden` are written as codes. A raw line break would let a text
+/// start a line of a job script, where a scheduler would take it for a directive.
+std::string quoted(const std::string& word, std::string_view hidden = {}) {
+  const auto is_plain = [&](char c) {
+    return hidden.find(c) == hidden.npos &&
+           (std::isalnum(static_cast<unsigned char>(c)) != 0 ||
+            std::string_view("%+,-./:=@_").find(c) != std::string_view::npos);
   };
   if (!word.empty() && std::ranges::all_of(word, is_plain)) return word;
   std::string text = "'";
-  for (const char c : word) text += c == '\'' ? std::string("'\\''") : std::string(1, c);
+  for (const char c : word) {
+    const auto byte = static_cast<unsigned char>(c);
+    if (std::iscntrl(byte) != 0 || hidden.find(c) != hidden.npos) {
+      text += fmt::format("'$'\\x{:02x}''", byte);
+    } else {
+      text += c == '\'' ? std::string("'\\''") : std::string(1, c);
+    }
+  }
   return text + "'";
 }
 
@@ -35,62 +45,6 @@ std::string exports(const Variables& variables) {
   for (const auto& [name, value] : variables)
     lines += fmt::format("export {}={}\n", name, quoted(value));
   return lines;
-}
-
-/// The point's hosts as a comma-separated list, with a suffix on each. Empty if the point may run
-/// on any host.
-std::string host_list(const Site& site, const PointSpec& point, const std::string& suffix = {}) {
-  const Words hosts = planned_hosts(site, point);
-  return hosts.empty() ? "" : fmt::format("{}{}", fmt::join(hosts, suffix + ","), suffix);
-}
-
-Words tasks(const PointSpec& point) {
-  Words words = {fmt::format("--nodes={}", point.nodes), fmt::format("--ntasks={}", point.ranks),
-                 fmt::format("--ntasks-per-node={}", point.ranks_per_node())};
-  // Since Slurm 22.05, srun does not inherit --cpus-per-task from sbatch.
-  if (point.threads() > 0) words.push_back(fmt::format("--cpus-per-task={}", point.threads()));
-  return words;
-}
-
-Words srun_options(const Site& site, const Point& point, bool in_job) {
-  Words words = in_job ? tasks(point) : allocation(site, point);
-  if (!in_job) words.push_back(time_limit(site, point.estimate.time_s, point.timeout_s));
-  if (const std::string hosts = host_list(site, point); in_job && !hosts.empty()) {
-    words.push_back("--nodelist=" + hosts);
-  }
-  if (site.bind && point.threads() > 0) words.emplace_back("--cpu-bind=cores");
-  // Without this option, the other ranks would wait for ever for a rank that has died.
-  words.emplace_back("--kill-on-bad-exit=1");
-  return words;
-}
-
-/// The options of Open MPI's mpirun. If the launcher does not bind the ranks, they divide their
-/// node's cores among themselves.
-Words open_mpi_options(const Site& site, const PointSpec& point) {
-  const bool binds = site.bind && point.threads() > 0;
-  const std::string cores = binds ? fmt::format(":PE={}", point.threads()) : ":OVERSUBSCRIBE";
-  Words words = {"-np",       std::to_string(point.ranks),
-                 "--map-by",  fmt::format("ppr:{}:node{}", point.ranks_per_node(), cores),
-                 "--bind-to", binds ? "core" : "none"};
-  const std::string hosts = host_list(site, point, fmt::format(":{}", point.ranks_per_node()));
-  if (!hosts.empty()) append(words, {"--host", hosts});
-  // Open MPI passes only the variables named with -x to ranks on other nodes.
-  if (!site.modules.empty() || !site.setup.empty()) append(words, {"-x", "LD_LIBRARY_PATH"});
-  for (const auto& [name, value] : variables_of(site, point)) append(words, {"-x", name});
-  if (::geteuid() == 0) words.emplace_back("--allow-run-as-root");
-  return words;
-}
-
-Words mpich_options(const Site& site, const PointSpec& point) {
-  Words words = {"-np", std::to_string(point.ranks), "-ppn",
-                 std::to_string(point.ranks_per_node())};
-  if (site.bind && point.threads() > 0) {
-    append(words, {"-bind-to", fmt::format("core:{}", point.threads())});
-  }
-  if (const std::string hosts = host_list(site, point); !hosts.empty()) {
-    append(words, {"-hosts", hosts});
-  }
-  return words;
 }
 
 /// The number of GPUs that the point needs on each node.
@@ -103,9 +57,56 @@ int gpus_for(const Site& site, const PointSpec& point) {
                                                                             : gpus;
 }
 
-std::string gpu_request(const Site& site, const PointSpec& point) {
-  const std::string& type = site.slurm.gpu_type;
-  return fmt::format("--gres=gpu:{}{}{}", type, type.empty() ? "" : ":", gpus_for(site, point));
+Words count_or_none(std::int64_t count) {
+  return count > 0 ? Words{std::to_string(count)} : Words();
+}
+
+/// The placeholders of a scheduler's `directives`.
+TemplateValues point_values(const Site& site, const PointSpec& point) {
+  const Request request = request_of(site, point);
+  const Words options = batch_options(site, point);
+  const auto asks_memory = [&](const std::string& option) {
+    return !matches_in_lines(site.the_scheduler().memory_option, option).empty();
+  };
+  const std::int64_t total_cores = std::int64_t{point.nodes} * request.cores;
+  TemplateValues values = {
+      {"nodes", count_or_none(point.nodes)},
+      {"ranks", count_or_none(point.ranks)},
+      {"ranks_per_node", count_or_none(point.ranks_per_node())},
+      {"threads", count_or_none(point.threads())},
+      {"cores", count_or_none(request.cores)},
+      {"total_cores", count_or_none(total_cores)},
+      {"parallel", yes_or_none(total_cores > 1)},
+      {"gpus", count_or_none(request.gpus)},
+      {"gpu_type", text_or_none(request.gpus > 0 ? site.batch.gpu_type : "")},
+      {"host", planned_hosts(site, point)},
+      {"account", text_or_none(site.batch.account)},
+      {"partition", text_or_none(request.partition)},
+      {"exclusive", yes_or_none(site.batch.exclusive)},
+      {"all_memory",
+       yes_or_none(site.batch.exclusive && std::ranges::none_of(options, asks_memory))},
+      {"option", options}};
+  values.merge(setting_values(site));
+  return values;
+}
+
+/// The placeholders of a launcher's commands.
+TemplateValues launcher_values(const Site& site, const Point& point, bool in_job) {
+  TemplateValues values =
+      request_values(site, point, time_limit_s(site, point.estimate.time_s, point.timeout_s));
+  Words& variables = values["variable"];
+  if (!site.modules.empty() || !site.setup.empty()) variables.emplace_back("LD_LIBRARY_PATH");
+  for (const auto& [name, value] : variables_of(site, point)) variables.push_back(name);
+  values.insert({{"bind", count_or_none(site.bind ? point.threads() : 0)},
+                 {"root", yes_or_none(::geteuid() == 0)},
+                 {"in_job", yes_or_none(in_job)},
+                 {"point", {point.identity.id}}});
+  return values;
+}
+
+bool starts_directly(const Site& site, const PointSpec& point) {
+  return site.launcher == "direct" ||
+         (site.launcher == "auto" && point.ranks == 1 && site.hosts.empty());
 }
 
 }  // namespace
@@ -167,55 +168,98 @@ bool wants_gpus(const Site& site, const PointSpec& point) {
   return names_gpus(backend) || (backend == "auto" && site.gpus_per_node > 0);
 }
 
-Words allocation(const Site& site, const PointSpec& point) {
-  const Slurm& slurm = site.slurm;
+Request request_of(const Site& site, const PointSpec& point) {
   const bool on_gpus = wants_gpus(site, point);
-  Words words = tasks(point);
-  const auto add = [&](const char* option, const std::string& value) {
-    if (!value.empty()) words.push_back(option + value);
-  };
-  add("--nodelist=", host_list(site, point));
-  add("--account=", slurm.account);
-  add("--partition=", slurm.partition_for(on_gpus));
-  if (on_gpus) words.push_back(gpu_request(site, point));
-  if (slurm.exclusive) words.emplace_back("--exclusive");
-  append(words, slurm.options);
-  if (on_gpus) append(words, slurm.gpu_options);
-  // An exclusive job gets all of its nodes' cores, but only the memory that it asks for.
-  const auto asks_memory = [](const std::string& word) {
-    return word.starts_with("--mem") && !word.starts_with("--mem-bind");
-  };
-  if (slurm.exclusive && std::ranges::none_of(words, asks_memory)) words.emplace_back("--mem=0");
+  const int needed = point.ranks_per_node() * std::max(1, point.threads());
+  return {.partition = site.batch.partition_for(on_gpus),
+          .cores = site.batch.exclusive && site.cores_per_node > 0 ? site.cores_per_node : needed,
+          .gpus = on_gpus ? gpus_for(site, point) : 0};
+}
+
+Words batch_options(const Site& site, const PointSpec& point) {
+  Words options = site.batch.options;
+  if (wants_gpus(site, point)) append(options, site.batch.gpu_options);
+  return options;
+}
+
+Words allocation(const Site& site, const PointSpec& point) {
+  Words words = filled_command(site.the_scheduler().directives, point_values(site, point));
+  append(words, batch_options(site, point));
   return words;
 }
 
-std::string time_limit(const Site& site, double estimate_s, double timeout_s) {
-  if (!site.slurm.time.empty()) return "--time=" + site.slurm.time;
-  return fmt::format("--time={:.0f}", std::ceil((2 * estimate_s + timeout_s) / 60) + 2);
+double time_limit_s(const Site& site, double estimate_s, double timeout_s) {
+  const double given_s = site.batch.time_s();
+  return given_s > 0 ? given_s : 60 * (std::ceil((2 * estimate_s + timeout_s) / 60) + 2);
+}
+
+TemplateValues setting_values(const Site& site) {
+  TemplateValues values;
+  for (const auto* settings : {&site.the_scheduler().settings, &site.the_launcher().settings}) {
+    for (const auto& [name, value] : *settings) values[name] = text_or_none(value);
+  }
+  return values;
+}
+
+TemplateValues request_values(const Site& site, const PointSpec& point, double limit_s) {
+  constexpr double stopping_s = 30;
+  const auto whole = [](double number) { return fmt::format("{:.0f}", std::ceil(number)); };
+  const std::string minutes = whole(limit_s / 60);
+  const std::string hms =
+      fmt::format("{:02.0f}:{:02.0f}:{:02.0f}", std::floor(limit_s / 3600),
+                  std::floor(std::fmod(limit_s, 3600) / 60), std::fmod(limit_s, 60));
+  TemplateValues values = point_values(site, point);
+  values.insert({{"directive", allocation(site, point)},
+                 {"time", {site.batch.time.empty() ? minutes : site.batch.time}},
+                 {"minutes", {minutes}},
+                 {"seconds", {whole(limit_s)}},
+                 {"soft_seconds", {whole(limit_s - std::min(stopping_s, limit_s / 4))}},
+                 {"hms", {hms}}});
+  return values;
 }
 
 Words launcher(const Site& site, const Point& point, bool in_job) {
-  const bool is_alone = site.launcher == "auto" && point.ranks == 1 && site.hosts.empty();
-  if (site.launcher == "direct" || is_alone) return {};
-  const bool is_srun = site.launcher == "srun";
-  Words words = {!site.launcher_path.empty() ? site.launcher_path : is_srun ? "srun" : "mpirun"};
-  append(words, is_srun               ? srun_options(site, point, in_job)
-                : site.mpi == "mpich" ? mpich_options(site, point)
-                                      : open_mpi_options(site, point));
+  if (starts_directly(site, point)) return {};
+  Words words = filled_command(site.the_launcher().command, launcher_values(site, point, in_job));
+  if (!site.launcher_path.empty() && !words.empty()) words[0] = site.launcher_path;
   append(words, site.launcher_options);
+  return words;
+}
+
+Words launched(const Site& site, const Point& point, bool in_job, const Words& command) {
+  Words words = launcher(site, point, in_job);
+  const std::string& special = site.the_launcher().special_characters;
+  const auto is_special = [&](const std::string& word) {
+    return word.find_first_of(special) != word.npos;
+  };
+  if (std::ranges::none_of(command, is_special)) {
+    append(words, command);
+    return words;
+  }
+  std::string line = "exec";
+  for (const std::string& word : command) line += " " + quoted(word, special);
+  append(words, {"bash", "-c", line});
+  return words;
+}
+
+Words cancel_launch(const Site& site, const Point& point, bool in_job) {
+  if (starts_directly(site, point)) return {};
+  return filled_command(site.the_launcher().cancel, launcher_values(site, point, in_job));
+}
+
+Words program_command(const Site& site, const Point& point, const std::string& program,
+                      const std::filesystem::path& output) {
+  if (point.is_external()) return point.program.words;
+  Words words = {program};
+  append(words, own_arguments(site, point));
+  words.push_back("--output=" + output.string());
   return words;
 }
 
 Words run_command(const Site& site, const Point& point, bool in_job, const std::string& program,
                   const std::filesystem::path& output) {
   Words words = launcher(site, point, in_job);
-  if (point.is_external()) {
-    append(words, point.program.words);
-    return words;
-  }
-  words.push_back(program);
-  append(words, own_arguments(site, point));
-  words.push_back("--output=" + output.string());
+  append(words, program_command(site, point, program, output));
   return words;
 }
 

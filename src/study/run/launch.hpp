@@ -39,17 +39,43 @@ Words own_arguments(const Site& site, PointSpec point);
 
 bool wants_gpus(const Site& site, const PointSpec& point);
 
-/// The resources that a point requests from Slurm, as options of sbatch and srun.
+/// What a point asks for on each of its nodes.
+struct Request {
+  std::string partition;
+  int cores = 0;  ///< All cores of the node if the job is exclusive and their number is known.
+  int gpus = 0;
+};
+Request request_of(const Site& site, const PointSpec& point);
+
+/// The site's further options for the point's job.
+Words batch_options(const Site& site, const PointSpec& point);
+
+/// The scheduler's directives for the point, and then the site's further options.
 Words allocation(const Site& site, const PointSpec& point);
 
-/// The --time option of sbatch and srun: the site's limit, or else `2 * estimate + timeout + 2
-/// min`. The limit lets one run reach its timeout, because a hang would otherwise end every job
-/// without a record.
-std::string time_limit(const Site& site, double estimate_s, double timeout_s);
+/// A job's time limit: the site's, or else `2 * estimate + timeout + 2 min`. The limit lets one run
+/// reach its timeout, because a hang would otherwise end every job without a record.
+double time_limit_s(const Site& site, double estimate_s, double timeout_s);
 
-/// The launcher and its options, or nothing if the point starts directly. `in_job` says whether
-/// Slurm has already granted the nodes.
+/// The `settings` of the site's scheduler and launcher, as placeholders.
+TemplateValues setting_values(const Site& site);
+
+/// The placeholders of a command that asks for the point's nodes for so long.
+TemplateValues request_values(const Site& site, const PointSpec& point, double limit_s);
+
+/// The launcher and its options, or nothing if the point starts directly. `in_job` says whether a
+/// scheduler has already granted the nodes.
 Words launcher(const Site& site, const Point& point, bool in_job);
+
+/// Puts the launcher before a command, so that each rank gets the command's words unchanged.
+Words launched(const Site& site, const Point& point, bool in_job, const Words& command);
+
+/// The command that ends ranks which have outlived their launcher, or nothing if none is needed.
+Words cancel_launch(const Site& site, const Point& point, bool in_job);
+
+/// The command of each of the point's ranks.
+Words program_command(const Site& site, const Point& point, const std::string& program,
+                      const std::filesystem::path& output);
 
 /// The point's whole command with its launcher, but without its environment. For an external
 /// program, it leaves out the `assay watch` wrapper.

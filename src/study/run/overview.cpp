@@ -9,9 +9,10 @@
 #include "base/statistics.hpp"
 #include "base/units.hpp"
 #include "study/external/builds.hpp"
+#include "study/run/current_job.hpp"
 #include "study/run/file_lock.hpp"
+#include "study/run/jobs.hpp"
 #include "study/run/launch.hpp"
-#include "study/run/slurm.hpp"
 
 namespace assay::study {
 namespace {
@@ -22,7 +23,7 @@ constexpr std::array statuses = {RunStatus::passed, RunStatus::failed, RunStatus
                                  RunStatus::timeout, RunStatus::unverified};
 
 Words command_of(const Study& study, const Point& point, const Context& context) {
-  return run_command(study.site, point, study.site.submits() || slurm_job(), context.program,
+  return run_command(study.site, point, current_job(study.site).has_value(), context.program,
                      context.folder.root());
 }
 
@@ -82,16 +83,16 @@ std::string dry_run_text(const Study& study, const Context& context) {
   double total_s = progress.time_s(missing);
   std::string jobs_text;
   if (site.submits()) {
-    const std::vector<Batch> jobs = batches(study, missing, progress, context.folder);
+    const std::vector<Batch> jobs = batches(study, missing, progress);
     double node_s = 0;
     total_s = 0;
     for (const Batch& job : jobs) {
       const double job_s = progress.time_s(job.runs);
       total_s += job_s;
       node_s += job_s * job.runs[0].point->nodes;
-      text += fmt::format("# {} of trial {}, about {}\n{} SCRIPT\n",
-                          counted(std::ssize(job.runs), "run"), job.runs[0].trial,
-                          format_duration(job_s), shell_line(job.sbatch));
+      text += fmt::format("# {} of trial {}, about {}\n{}\n", counted(std::ssize(job.runs), "run"),
+                          job.runs[0].trial, format_duration(job_s),
+                          submit_line(site, job, context.folder));
     }
     text += fmt::format("\n# SCRIPT:\n{}\n", job_script(site, "MANIFEST", context));
     jobs_text =
@@ -200,7 +201,8 @@ Status read_status(const Context& context) {
   try {
     queue = read_queue(context);
   } catch (const EnvironmentError& error) {
-    context.warn(fmt::format("runs in Slurm's queue are shown as waiting: {}", error.what()));
+    context.warn(
+        fmt::format("runs in the scheduler's queue are shown as waiting: {}", error.what()));
   }
   const Progress progress(folder, interleave(study.points));
   const std::vector<Trial> missing = progress.missing();

@@ -53,7 +53,8 @@ nlohmann::json provenance_of(const Site& site, const Point& point, const Labelle
 std::set<std::string> private_site_words(const Site& site) {
   std::set<std::string> found;
   const auto note = [&](const std::string& text) { return *found.insert(text).first; };
-  for (Words words : {site.launcher_options, site.slurm.options, site.slurm.gpu_options}) {
+  for (Words words : {site.launcher_options, site.batch.options, site.batch.gpu_options,
+                      site.scheduler_words, site.launcher_words}) {
     words.insert(words.begin(), "");
     labelled_command(words, false, note);
   }
@@ -128,8 +129,8 @@ void stamp_record(Json& record, const Study& study, const Point& point) {
       return std::ranges::count(options, word.get<std::string>()) > 0;
     };
     const Site& site = study.site;
-    if (is_among(site.launcher_options) || is_among(site.slurm.options) ||
-        is_among(site.slurm.gpu_options)) {
+    if (is_among(site.launcher_options) || is_among(site.batch.options) ||
+        is_among(site.batch.gpu_options) || is_among(site.launcher_words)) {
       word = withheld_mark;
     }
   }
@@ -140,7 +141,7 @@ void add_study_facts(const Study& study, dataset::StudyFacts& facts) {
   variables.insert(study.site.public_variables.begin(), study.site.public_variables.end());
   if (!study.text.empty()) variables.merge(public_variables_of(Json::parse(study.text)));
   std::ranges::copy(study.site.hosts, std::back_inserter(facts.hosts));
-  if (!study.site.slurm.account.empty()) facts.accounts.push_back(study.site.slurm.account);
+  if (!study.site.batch.account.empty()) facts.accounts.push_back(study.site.batch.account);
 }
 
 }  // namespace assay::study

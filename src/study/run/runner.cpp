@@ -9,10 +9,10 @@
 #include "base/units.hpp"
 #include "study/run/attempt.hpp"
 #include "study/run/file_lock.hpp"
+#include "study/run/jobs.hpp"
 #include "study/run/launch.hpp"
 #include "study/run/overview.hpp"
 #include "study/run/privacy.hpp"
-#include "study/run/slurm.hpp"
 
 namespace assay::study {
 namespace {
@@ -144,6 +144,9 @@ ExitStatus work_job(const std::filesystem::path& manifest, const Context& contex
   Manifest job = read_manifest(manifest);
   // A job that an earlier release submitted has no provenance in its manifest.
   add_provenance(job.study);
+  if (const auto current = current_job(job.study.site)) {
+    current->require_nodes(job.study.points.at(0).nodes);
+  }
   std::vector<Trial> runs;
   for (const Point& point : job.study.points) {
     // The job may be for a trial that `until` has added.

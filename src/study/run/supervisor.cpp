@@ -111,14 +111,14 @@ int Supervisor::guard(const sigset_t& stop_signals,
   throw Stopped(WTERMSIG(exit.wait_status));
 }
 
-TimedExit Supervisor::run(const CommandLine& command, int out, int err, double timeout_s) const {
+TimedExit Supervisor::run(const CommandLine& command, const std::filesystem::path& input, int out, int err, double timeout_s) const {
   pause(0);
   ::prctl(PR_SET_CHILD_SUBREAPER, 1);
-  const Descriptor nothing(::open("/dev/null", O_RDONLY | O_CLOEXEC), "/dev/null");
+  const Descriptor in(::open(input.c_str(), O_RDONLY | O_CLOEXEC), input);
   std::unique_ptr<ChildProcess> child;
   try {
     // A script may signal its whole process group, as with `trap 'kill 0' EXIT`.
-    child = std::make_unique<ChildProcess>(command, SpawnOptions{.input = nothing.number(),
+    child = std::make_unique<ChildProcess>(command, SpawnOptions{.input = in.number(),
                                                                  .output = out,
                                                                  .error = err,
                                                                  .resets_signals = true,
@@ -157,13 +157,13 @@ TimedExit Supervisor::run(const CommandLine& command, const std::filesystem::pat
   const auto opened = [](const std::filesystem::path& log) {
     return Descriptor(::open(log.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666), log);
   };
-  return run(command, opened(out).number(), opened(err).number(), timeout_s);
+  return run(command, "/dev/null", opened(out).number(), opened(err).number(), timeout_s);
 }
 
-CapturedOutput Supervisor::capture(const CommandLine& command) const {
+CapturedOutput Supervisor::capture(const CommandLine& command, const std::filesystem::path& input) const {
   const Descriptor out(::memfd_create("out", MFD_CLOEXEC), "a file in memory");
   const Descriptor err(::memfd_create("err", MFD_CLOEXEC), "a file in memory");
-  const TimedExit exit = run(command, out.number(), err.number(), capture_timeout_s);
+  const TimedExit exit = run(command, input, out.number(), err.number(), capture_timeout_s);
   const auto text = [](const Descriptor& file) {
     const std::string all = read_file(fmt::format("/proc/self/fd/{}", file.number()));
     return all.substr(0, all.find_last_not_of('\n') + 1);
