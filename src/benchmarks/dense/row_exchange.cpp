@@ -51,13 +51,15 @@ void RowExchange<T>::gather_pivots(const DeviceMoves& moves, const Matrix<T>& a,
 template <class T>
 void RowExchange<T>::displace(const DeviceMoves& moves, const Matrix<T>& a) {
   const std::vector<int>& starts = moves.host().displaced_starts;
+  const auto count = static_cast<int>(moves.host().displaced.size());
   if (channel_.is_single_rank()) {
-    kernels_.copy_rows(a, moves.displaced(), a, moves.my_vacancies(), starts.back());
+    kernels_.copy_rows(a, moves.displaced(), a, moves.my_vacancies(), count);
     return;
   }
   const int root = moves.host().top_owner;
-  const Matrix<T> all = packed(starts.back(), a.columns);
-  const Matrix<T> mine = all.row_range(starts[rank_], starts[rank_ + 1]);
+  const Matrix<T> all = packed(count, a.columns);
+  const Matrix<T> mine = rank_ == root ? all.row_range(starts.back(), count)
+                                       : all.row_range(starts[rank_], starts[rank_ + 1]);
   const Shares shares{all.data, all.stride * std::int64_t{sizeof(T)}, starts};
   if (rank_ == root) kernels_.copy_rows(a, moves.displaced(), all, nullptr, all.rows);
   channel_.use(rank_ == root ? 0 : mine.rows * shares.item_bytes,

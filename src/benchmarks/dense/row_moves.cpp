@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <optional>
 #include <unordered_map>
 #include <utility>
 
@@ -23,15 +24,20 @@ struct RowSwap {
   int place;
 };
 
-/// Sorts the swaps by the rank that owns the row, and fills the lists of RowMoves from them.
+/// Sorts the swaps by the rank that owns the row, and fills the lists of RowMoves from them. The
+/// rows of `unsent_rank` come last, and belong to no rank's share.
 void list_by_owner(std::vector<RowSwap> swaps, const Axis& rows, int first_row,
-                   std::vector<int>& starts, std::vector<int>& places, std::vector<int>& mine) {
-  std::stable_sort(swaps.begin(), swaps.end(), [&](const RowSwap& a, const RowSwap& b) {
-    return rows.owner(a.row) < rows.owner(b.row);
-  });
+                   std::optional<int> unsent_rank, std::vector<int>& starts,
+                   std::vector<int>& places, std::vector<int>& mine) {
+  const auto share = [&](const RowSwap& swap) {
+    const int owner = rows.owner(swap.row);
+    return owner == unsent_rank ? rows.ranks : owner;
+  };
+  std::stable_sort(swaps.begin(), swaps.end(),
+                   [&](const RowSwap& a, const RowSwap& b) { return share(a) < share(b); });
   starts.assign(rows.ranks + 1, 0);
   for (const RowSwap& swap : swaps) {
-    ++starts[rows.owner(swap.row) + 1];
+    if (share(swap) < rows.ranks) ++starts[share(swap) + 1];
     places.push_back(swap.place);
     if (rows.owns(swap.row)) mine.push_back(rows.local(swap.row) - first_row);
   }
@@ -66,10 +72,10 @@ RowMoves plan_row_moves(const Distribution& distribution, std::int64_t start,
     if (place_of[start + t] >= start + width) departures.push_back({place_of[start + t], t});
   }
   const int first_row = distribution.rows.local(start);
-  list_by_owner(std::move(arrivals), distribution.rows, first_row, moves.pivot_starts,
+  list_by_owner(std::move(arrivals), distribution.rows, first_row, std::nullopt, moves.pivot_starts,
                 moves.pivot_places, moves.my_pivots);
-  list_by_owner(std::move(departures), distribution.rows, first_row, moves.displaced_starts,
-                moves.displaced, moves.my_vacancies);
+  list_by_owner(std::move(departures), distribution.rows, first_row, moves.top_owner,
+                moves.displaced_starts, moves.displaced, moves.my_vacancies);
   return moves;
 }
 

@@ -17,7 +17,8 @@ struct RowMoves {
   int top_owner = 0;
 
   // Messages hold rows sorted by the rank that sends (pivots) or receives (displaced rows) them.
-  // Rank r's rows begin at starts[r].
+  // Rank r's rows begin at starts[r]. Displaced rows that stay with the top block's owner need no
+  // message, so they follow displaced_starts.back(), and that rank's share is empty.
   std::vector<int> pivot_starts;
   std::vector<int> displaced_starts;
 
