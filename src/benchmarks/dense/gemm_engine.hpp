@@ -36,6 +36,9 @@ class GemmEngine {
   virtual bool is_faster_for(int /*rows*/, int /*columns*/, int /*inner*/) const { return false; }
   /// Whether its kernel keeps all SMs until it ends, so that nothing else computes beside it.
   virtual bool is_persistent() const { return false; }
+  /// Makes a persistent kernel leave this many SMs free. Its blocks have fixed shares of the work,
+  /// so one block that had to wait for an SM would double the kernel's time.
+  virtual void reserve_sms(int /*count*/) {}
   /// Whether its GEMMs are background tasks of the device's ThreadTeam.
   virtual bool runs_in_background() const { return false; }
   /// Blocking: the floating-point operations so far that did not run on the FP64 hardware.

@@ -73,6 +73,7 @@ class Engine final : public GemmEngine<double> {
     return std::min({rows, columns, inner}) >= limits_.min_order && inner <= limits_.inner;
   }
   bool is_persistent() const override { return kernels_->is_persistent(); }
+  void reserve_sms(int count) override { kernels_->reserve_sms(count); }
   double emulated_flops() override { return flops_; }
 
  private:

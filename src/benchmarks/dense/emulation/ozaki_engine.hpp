@@ -53,8 +53,9 @@ class Kernels {
   virtual ~Kernels() = default;
   /// Names the code that runs the INT8 GEMMs.
   virtual std::string gemm_name() const = 0;
-  /// As GemmEngine::is_persistent().
+  /// These two are as in GemmEngine.
   virtual bool is_persistent() const { return false; }
+  virtual void reserve_sms(int /*count*/) {}
 
   /// Each row of `lines` is a line. With `has_factors`, the weights are Modulus::inverted.
   virtual void split(const Matrix<double>& lines, bool has_factors, const Residues& to) = 0;

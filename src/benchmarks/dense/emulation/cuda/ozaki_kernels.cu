@@ -172,6 +172,10 @@ class CudaOzakiKernels final : public Kernels {
   }
 
   bool is_persistent() const override { return uses_cutlass_; }
+  void reserve_sms(int count) override {
+    const int all = cuda::attribute(cudaDevAttrMultiProcessorCount);
+    sm_count_ = std::max(all / 2, all - count);
+  }
 
   void split(const Matrix<double>& lines, bool has_factors, const Residues& to) override {
     const unsigned blocks = to.padded_lines() / line_unit;
