@@ -22,7 +22,7 @@ class DenseKernels : public testing::TestWithParam<bool> {
   };
 
   /// Three cases: a single rank, a pivot all-reduce that this rank always wins, and an all-reduce
-  /// so slow that the GPU kernel suspends.
+  /// so slow that the GPU kernel needs its patience.
   static std::vector<PivotAllReduce<double>> all_reduces() {
     return {{},
             [](PivotCandidate<double>& /*candidate*/) {},
@@ -154,6 +154,14 @@ TEST_P(DenseKernels, OtherSubPanelsHaveTheRightFactorsAndPivots) {
     }
     expect_first_of_equals_and_never_zero_or_nan(all_reduce ? 3000 : 9000, all_reduce);
   }
+}
+
+TEST_P(DenseKernels, ASubPanelThatSuspendsHasTheRightFactorsAndIsCounted) {
+  // On a shared device, the kernel suspends after 0.2 ms.
+  pivoting->share_device();
+  for (const int rows : {33, 5000, 70001}) expect_factors_multiply_back(rows, all_reduces().back());
+  expect_first_of_equals_and_never_zero_or_nan(3000, all_reduces().back());
+  EXPECT_EQ(pivoting->suspensions() > 0, device->works_in_background());
 }
 
 INSTANTIATE_TEST_SUITE_P(cpu, DenseKernels, testing::Values(false));

@@ -4,6 +4,7 @@
 
 #include "benchmarks/dense/grid.hpp"
 #include "benchmarks/dense/kernels.hpp"
+#include "benchmarks/dense/pivot_patience.hpp"
 #include "benchmarks/dense/pivoting.hpp"
 #include "benchmarks/dense/row_moves.hpp"
 
@@ -65,6 +66,53 @@ TEST(RowMoves, FollowARowThatIsDisplacedTwice) {
   EXPECT_EQ(moves.pivot_places, (std::vector{1, 0}));
   EXPECT_EQ(moves.displaced, std::vector{0});
   EXPECT_EQ(moves.my_vacancies, std::vector{3});
+}
+
+TEST(RowMoves, SendNoDisplacedRowThatStaysWithTheTopBlocksOwner) {
+  // Rank 0 of 2 owns the top block and row 8. Rank 1 owns rows 5 and 6.
+  const RowMoves moves = plan_row_moves({12, {4, 2, 0}, {}}, 0, {8, 5, 2, 6});
+  EXPECT_EQ(moves.displaced_starts, (std::vector{0, 0, 2}));
+  EXPECT_EQ(moves.displaced, (std::vector{1, 3, 0}));
+  EXPECT_EQ(moves.my_vacancies, std::vector{4});
+}
+
+/// Plays one panel on ranks whose kernels take `relaunch_s` to resume, and of which the first is
+/// that late for the first column. Returns the most suspensions of any rank.
+int most_suspensions(int ranks, int columns, double relaunch_s, bool is_limit_fixed) {
+  std::vector<PivotPatience> patience(ranks);
+  std::vector<double> late_s(ranks);
+  std::vector<int> suspensions(ranks);
+  late_s[0] = relaunch_s;
+  for (int column = 0; column < columns; ++column) {
+    const double latest_s = std::ranges::max(late_s);
+    for (int rank = 0; rank < ranks; ++rank) {
+      const double wait_s = latest_s - late_s[rank];
+      const bool suspends = wait_s > patience[rank].limit_s();
+      if (!is_limit_fixed) patience[rank].note_wait(wait_s);
+      suspensions[rank] += suspends ? 1 : 0;
+      late_s[rank] = suspends ? relaunch_s : 0;
+    }
+  }
+  return std::ranges::max(suspensions);
+}
+
+TEST(PivotPatience, EndsAChainOfSuspensionsThatAFixedLimitSustains) {
+  for (const int ranks : {2, 3, 25}) {
+    EXPECT_EQ(most_suspensions(ranks, 2048, 0.5 * PivotPatience::min_s, false), 0);
+    for (const double relaunch_s : {1.1 * PivotPatience::min_s, 0.05, 10.0}) {
+      EXPECT_EQ(most_suspensions(ranks, 2048, relaunch_s, true), 1024);
+      EXPECT_EQ(most_suspensions(ranks, 2048, relaunch_s, false), 1);
+    }
+  }
+}
+
+TEST(PivotPatience, ForgetsLongWaitsWhenAPanelBegins) {
+  PivotPatience patience;
+  patience.note_wait(3);
+  patience.note_wait(1);
+  EXPECT_EQ(patience.limit_s(), 6);
+  patience.begin_panel();
+  EXPECT_EQ(patience.limit_s(), PivotPatience::min_s);
 }
 
 TEST(RowMoves, LeaveARowInPlaceForAPivotThatIsMissingRepeatedOrOutOfRange) {

@@ -132,6 +132,7 @@ class Hpl(AssayTest):
         communication = record["communication"]
         self.assertEqual(communication["broadcast"]["messages"], 15)
         self.assertEqual(communication["pivot"]["messages"], 0)
+        self.assertEqual(communication["pivot_suspensions"], 0)
         self.assertLess(communication["exposed_s"]["max"], total_s)
         spent = communication["compute_s"]["mean"] + communication["exposed_s"]["mean"]
         self.assertAlmostEqual(spent, total_s)

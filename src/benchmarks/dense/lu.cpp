@@ -98,7 +98,7 @@ void Lu<T>::use_engines(const GemmEngineFactory<T>& factory) {
   }
   // With several ranks, the transport's kernels need SMs too.
   if (has_persistent_gemm() && distribution_.rows.ranks * distribution_.columns.ranks == 1) {
-    factorizer_.use_whole_device();
+    factorizer_.pivoting().use_whole_device();
   }
   for (const auto& [stream, role] : {std::pair{&schedule_.panel_stream(), GemmRole::panel},
                                      std::pair{&schedule_.row_stream(), GemmRole::trsm}}) {
@@ -106,6 +106,12 @@ void Lu<T>::use_engines(const GemmEngineFactory<T>& factory) {
     stream->kernels().use_for_large_gemms(engine.get());
     if (engine) other_engines_.push_back(std::move(engine));
   }
+}
+
+template <class T>
+void Lu<T>::reserve_sms(int count) {
+  update_engine_->reserve_sms(count);
+  for (const auto& engine : other_engines_) engine->reserve_sms(count);
 }
 
 template <class T>
@@ -224,6 +230,7 @@ template <class T>
 LuProfile Lu<T>::take_profile() {
   LuProfile profile = schedule_.take_profile();
   profile.pivot = factorizer_.transfers();
+  profile.pivot_suspensions = factorizer_.pivoting().suspensions();
   profile.swap = row_exchange_.transfers();
   profile.swap += panel_exchange_.transfers();
   profile.solve = substitution_.transfers();

@@ -41,6 +41,12 @@ class Lu final : private Steps<T> {
   std::vector<Slab<T>> system() const;
   /// Local, before factor(): uses these engines for all large GEMMs, in place of the kernels' own.
   void use_engines(const GemmEngineFactory<T>& factory);
+  /// Local, after use_engines(): makes persistent GEMMs leave this many SMs to the transport.
+  void reserve_sms(int count);
+  /// Local, before factor(): says that other ranks use this rank's device too.
+  void share_device() { factorizer_.pivoting().share_device(); }
+  /// The stream of the trailing updates.
+  Stream& update_stream() { return schedule_.update_stream().raw(); }
   /// Local and blocking: the operations that the engines have emulated.
   double emulated_flops();
   /// This rank's columns of x, after solve().

@@ -75,7 +75,7 @@ class PanelFactorizer {
   /// Factors the columns in local_panel() into pivots(), top() and the multipliers. No row is
   /// swapped yet.
   void factor(const Panel<T>& panel);
-  void use_whole_device() { pivoting_->use_whole_device(); }
+  Pivoting<T>& pivoting() const { return *pivoting_; }
   Transfers transfers() const { return transfers_; }
 
  private:

@@ -62,6 +62,10 @@ class Pivoting {
 
   /// Says that no other kernel can use the device during a panel, so the panel may take all of it.
   virtual void use_whole_device() {}
+  /// Says that other ranks use this device too, so a kernel that waits for them must soon make way.
+  virtual void share_device() {}
+  /// How often a kernel has stopped to wait for a late pivot all-reduce, and was launched again.
+  virtual std::int64_t suspensions() const { return 0; }
   /// The fastest sub-panel width for this many local rows. Any narrower width also works. Throws
   /// EnvironmentError if there are too many rows.
   virtual int sub_panel_width(int rows, bool has_all_reduce) const = 0;

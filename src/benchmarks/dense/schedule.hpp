@@ -13,6 +13,7 @@ struct LuProfile {
   PhaseSeconds seconds{};
   double updating_s = 0;  ///< GEMM time on the update stream alone.
   Transfers pivot;
+  std::int64_t pivot_suspensions = 0;
   Transfers swap;
   Transfers broadcast;
   Transfers solve;

@@ -121,6 +121,8 @@ Json results_json(const Plan& plan, const Placement& placement, const Measuremen
                             {"broadcast", m.profile->broadcast},
                             {"solve", m.profile->solve}},
                            m.total_s, m.profile->updating_s, placement.topology.host, ranks);
+    json["communication"]["pivot_suspensions"] =
+        std::llround(ranks.sum(static_cast<double>(m.profile->pivot_suspensions)));
   }
   return json;
 }

@@ -1,5 +1,7 @@
 #include "benchmarks/hpl/solver.hpp"
 
+#include "platform/comm/queued_transport.hpp"
+
 namespace assay::hpl {
 namespace {
 
@@ -7,10 +9,12 @@ class TunedSolver final : public Solver {
  public:
   TunedSolver(Device& device, Transport& transport, const dense::Grid& grid,
               const dense::Distribution& distribution, dense::SlabLayout slabs,
-              const std::optional<dense::Emulation>& emulation)
+              const std::optional<dense::Emulation>& emulation, bool shares_device)
       : lu_(device, transport, grid, distribution, slabs) {
+    if (shares_device) lu_.share_device();
     if (!emulation) return;
     lu_.use_engines(emulation->lu_engines(device, update_size(distribution)));
+    if (grid.all.size() > 1 && transport.is_queued()) lu_.reserve_sms(max_nccl_blocks);
     if (emulation->uses_moduli()) {
       libraries_["int8_gemm"] =
           dense::ozaki::make_kernels(device, device.stream(), emulation->moduli(), false)
@@ -41,8 +45,10 @@ std::unique_ptr<Solver> make_tuned_solver(Device& device, Transport& transport,
                                           const dense::Grid& grid,
                                           const dense::Distribution& distribution,
                                           dense::SlabLayout slabs,
-                                          const std::optional<dense::Emulation>& emulation) {
-  return std::make_unique<TunedSolver>(device, transport, grid, distribution, slabs, emulation);
+                                          const std::optional<dense::Emulation>& emulation,
+                                          bool shares_device) {
+  return std::make_unique<TunedSolver>(device, transport, grid, distribution, slabs, emulation,
+                                       shares_device);
 }
 
 }  // namespace assay::hpl

@@ -37,7 +37,8 @@ std::unique_ptr<Solver> make_tuned_solver(Device& device, Transport& transport,
                                           const dense::Grid& grid,
                                           const dense::Distribution& distribution,
                                           dense::SlabLayout slabs,
-                                          const std::optional<dense::Emulation>& emulation);
+                                          const std::optional<dense::Emulation>& emulation,
+                                          bool shares_device);
 
 /// Makes a single-rank cuSOLVER or LAPACK solver. The arguments are the system's order and the
 /// number of host threads.

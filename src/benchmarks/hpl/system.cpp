@@ -23,7 +23,8 @@ class NetlibSystem final : public LinearSystem {
                     ? make_library_solver(device_, static_cast<int>(n), placement.threads)
                     : make_tuned_solver(device_, *transport_, grid, distribution_,
                                         n == plan.n ? plan.slabs : dense::SlabLayout{},
-                                        plan.settings.emulation)) {
+                                        plan.settings.emulation,
+                                        placement.gpu_memory.sharing_ranks > 1)) {
     for (const auto& [first_column, values] : solver_->system()) {
       dense::Entries entries = generator_.entries();
       entries.columns += first_column;

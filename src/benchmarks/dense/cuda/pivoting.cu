@@ -2,7 +2,9 @@
 #include <bit>
 #include <vector>
 
+#include "base/stopwatch.hpp"
 #include "benchmarks/dense/cuda/cluster_sub_panel_kernel.cuh"
+#include "benchmarks/dense/pivot_patience.hpp"
 
 namespace assay::dense {
 namespace {
@@ -40,10 +42,12 @@ class GpuPivoting final : public Pivoting<double> {
                 "raise a kernel's shared memory");
   }
 
+  void use_whole_device() override { uses_whole_device_ = true; }
+  void share_device() override { shares_device_ = true; }
+  std::int64_t suspensions() const override { return suspensions_; }
+
   /// With several process rows, each sub-panel ends in an all-reduce of its pivot rows. Wide
   /// sub-panels then save more, and may use twice as many blocks.
-  void use_whole_device() override { uses_whole_device_ = true; }
-
   int sub_panel_width(int rows, bool has_all_reduce) const override {
     const int usual_blocks =
         uses_whole_device_ ? sm_count_ : (has_all_reduce ? 2 : 1) * default_blocks();
@@ -80,10 +84,17 @@ class GpuPivoting final : public Pivoting<double> {
     next_tag_ += sub_panel.width();
     start(0);
     if (!all_reduce) return;
+    if (sub_panel.begin == 0) patience_.begin_panel();
     for (int j = 0; j < sub_panel.width(); ++j) {
       PivotCandidate<double> candidate = await_candidate(j);
+      if (!shares_device_) {
+        mailbox_.data()->patience.send(static_cast<std::uint64_t>(1e9 * patience_.limit_s()),
+                                       running_.tag + j);
+      }
+      const Stopwatch clock;
       all_reduce(candidate);
       reply(j, candidate);
+      patience_.note_wait(clock.elapsed_s());
     }
     do {
       cuda::check(cudaStreamSynchronize(stream_), "factor a panel");
@@ -128,6 +139,7 @@ class GpuPivoting final : public Pivoting<double> {
         launch != running_.launch) {
       return false;
     }
+    ++suspensions_;
     start(j);
     return true;
   }
@@ -167,6 +179,9 @@ class GpuPivoting final : public Pivoting<double> {
   cudaStream_t stream_;
   int sm_count_;
   bool uses_whole_device_ = false;
+  bool shares_device_ = false;
+  PivotPatience patience_;
+  std::int64_t suspensions_ = 0;
   int cluster_blocks_ = cluster_blocks();
   int tile_bytes_;
   Buffer<PivotMessage> messages_;

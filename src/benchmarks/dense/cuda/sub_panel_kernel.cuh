@@ -19,6 +19,9 @@ struct Mailbox {
   PivotMessage reply;
   /// Only `rows` is used. Its tag is that of the reply that did not arrive in time.
   PivotMessage suspended;
+  /// The nanoseconds for which the kernel may wait for a reply beyond reply_timeout_cycles. The tag
+  /// is that of the reply.
+  FlaggedWord patience;
 };
 
 struct SubPanelLaunch {
@@ -38,9 +41,10 @@ struct SubPanelLaunch {
   Mailbox* mailbox;  ///< Null if this is the only rank in its process column.
 };
 
-/// If the host's reply takes longer than this, the kernel saves its state and exits, and the host
-/// resumes it later. A late rank then ties up no SMs, and neither ranks that share a GPU nor
-/// blocking launches can deadlock.
+/// If the host's reply takes longer than this and Mailbox::patience together, the kernel saves its
+/// state and exits, and the host resumes it later. A late rank then ties up no SMs, and neither
+/// ranks that share a GPU nor blocking launches can deadlock. A host that is blocked in the launch
+/// grants no patience, so each column then costs only this short wait.
 constexpr std::int64_t reply_timeout_cycles = 400'000;
 
 /// The largest magnitude that a thread has seen, and the first row of the local panel that has it.
@@ -107,6 +111,22 @@ __device__ inline WarpRow best_candidate(const PivotMessage* block_messages, uns
   return message;
 }
 
+/// Waits for the host's reply, and returns whether it has arrived in time.
+__device__ inline bool await_reply(const Mailbox& mailbox, unsigned tag, WarpRow& pivot) {
+  const std::int64_t end = clock64() + reply_timeout_cycles;
+  do {
+    if (pivot.receive(mailbox.reply, tag)) return true;
+  } while (!__any_sync(~0U, clock64() > end));
+
+  std::uint64_t patience_ns = 0;
+  if (!__all_sync(~0U, mailbox.patience.receive(tag, patience_ns))) return false;
+  const std::int64_t end_ns = cuda::now_ns() + static_cast<std::int64_t>(patience_ns);
+  do {
+    if (pivot.receive(mailbox.reply, tag)) return true;
+  } while (!__any_sync(~0U, cuda::now_ns() > end_ns));
+  return false;
+}
+
 /// The communication warp calls this to get column j's pivot row. Returns false if the host's reply
 /// timed out, and the kernel must suspend.
 __device__ inline bool receive_pivot(const SubPanelLaunch& k, int j, WarpRow& pivot) {
@@ -126,9 +146,7 @@ __device__ inline bool receive_pivot(const SubPanelLaunch& k, int j, WarpRow& pi
   }
   if (j >= k.first)
     best_candidate(block_messages, tag, k.tile_rows).send(k.mailbox->candidate, tag);
-  const std::int64_t end = clock64() + reply_timeout_cycles;
-  while (!pivot.receive(k.mailbox->reply, tag)) {
-    if (!__any_sync(~0U, clock64() > end)) continue;
+  if (!await_reply(*k.mailbox, tag, pivot)) {
     if (threadIdx.x == 0) {
       no_reply.send(tag, k.launch);
       k.mailbox->suspended.rows.send(k.launch, tag);
