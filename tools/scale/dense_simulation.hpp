@@ -12,17 +12,40 @@
 namespace assay::scale {
 
 inline hpl::Request request_of(const Scenario& scenario) {
-  return {.n = scenario.n, .nb = scenario.nb, .grid = parse_2d_grid(scenario.grid)};
+  hpl::Request request{.n = scenario.n, .nb = scenario.nb, .grid = parse_2d_grid(scenario.grid)};
+  if (scenario.is_column_major) request.settings.rank_order = dense::Order::column_major;
+  if (scenario.emulates_fp64) {
+    request.settings.emulation = {dense::Emulation::Method::ozaki2, dense::Emulation::fp64_bits};
+  }
+  return request;
 }
 
-/// The simulated rank's process grid, in row-major order. The default rank owns the last diagonal
-/// block, and so has the most work left at every step.
+/// The process grid as the rank in this process row and column sees it.
+inline dense::Grid grid_of_rank(const hpl::Plan& plan, int row, int column) {
+  const auto [p, q] = plan.grid;
+  const bool by_rows = plan.settings.rank_order == dense::Order::row_major;
+  const int down = by_rows ? q : 1;
+  const int across = by_rows ? 1 : p;
+  return {simulated_group(p * q, row * down + column * across),
+          simulated_group(q, column, row * down, across),
+          simulated_group(p, row, column * across, down)};
+}
+
+/// The simulated rank's process grid. The default rank owns the last diagonal block, and so has the
+/// most work left at every step.
 inline dense::Grid simulated_grid(const Scenario& scenario, const hpl::Plan& plan) {
   const auto [p, q] = plan.grid;
+  if (scenario.rank) return grid_of_rank(plan, *scenario.rank / q, *scenario.rank % q);
   const auto last = static_cast<int>((plan.n - 1) / plan.nb);
-  const int rank = scenario.rank.value_or(last % p * q + last % q);
-  return {simulated_group(p * q, rank), simulated_group(q, rank % q, rank / q * q),
-          simulated_group(p, rank / q, rank % q, q)};
+  return grid_of_rank(plan, last % p, last % q);
+}
+
+/// The figures of a job that takes `total_s`.
+inline Figures job_figures(const hpl::Plan& plan, double total_s) {
+  return {{"gflop_per_s", plan.flops() / plan.grid[0] / plan.grid[1] / total_s / 1e9},
+          {"total_s", total_s},
+          {"n", static_cast<double>(plan.n)},
+          {"nb", static_cast<double>(plan.nb)}};
 }
 
 /// Extrapolates a job's figures from one simulated rank, which took `simulated_s` in all and
@@ -39,10 +62,8 @@ inline Figures dense_figures(const hpl::Plan& plan, const dense::Grid& grid,
   // Process rows work one after another in a triangular solve, and this rank timed only its own
   // row.
   const double total_s = simulated_s + first_panel_s + (grid.column.size() - 1) * solve_s;
-  Figures figures = {{"gflop_per_s", plan.flops() / grid.all.size() / total_s / 1e9},
-                     {"total_s", total_s},
-                     {"nb", static_cast<double>(plan.nb)},
-                     {"pivot_s", profile.pivot.time_s}};
+  Figures figures = job_figures(plan, total_s);
+  figures["pivot_s"] = profile.pivot.time_s;
   for (std::size_t phase = 0; phase < dense::phase_names.size(); ++phase) {
     figures[dense::phase_names[phase] + std::string("_s")] = profile.seconds[phase];
   }

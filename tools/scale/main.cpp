@@ -4,6 +4,7 @@
 
 #include "base/units.hpp"
 #include "platform/comm/mpi_session.hpp"
+#include "platform/comm/queued_transport.hpp"
 #include "scale/simulation.hpp"
 
 // assay-scale, the program behind scripts/bench-scale, which passes each setting as NAME=VALUE. It
@@ -28,8 +29,25 @@ class Settings {
   }
   double take_number(const std::string& name) { return std::stod(take(name)); }
   std::int64_t take_count(const std::string& name) { return parse_count(name, take(name), 1e8); }
+  bool take_flag(const std::string& name) { return take_number(name) != 0; }
+  Latency take_latency(const std::string& name) {
+    return {take_number(name + "_simple_s"), take_number(name + "_ll_s")};
+  }
   LinkSpeed take_link(const std::string& name) {
-    return {take_number(name + "_s"), take_number(name + "_bytes_per_s")};
+    return {take_latency(name), take_number(name + "_host_s"), take_number(name + "_bytes_per_s")};
+  }
+  Fabric take_fabric() {
+    return {
+        .node_ranks = static_cast<int>(take_count("node_ranks")),
+        .near = take_link("near"),
+        .far = take_link("far"),
+        .base = take_latency("base"),
+        .channels = has("channels") ? static_cast<int>(take_count("channels")) : max_nccl_blocks,
+        .channel_bytes_per_s = take_number("channel_bytes_per_s"),
+        .serializes_peers = take_flag("serializes_peers"),
+        .waits_for_callbacks = take_flag("waits_for_callbacks"),
+        .jitter_s = take_number("jitter_s"),
+        .late_s = take_number("late_s")};
   }
   void require_no_more() const {
     if (!values_.empty()) throw InputError("there is no setting " + values_.begin()->first);
@@ -49,14 +67,20 @@ void simulate(Settings settings, const Communicator& processes) {
     throw InputError("benchmark= takes hpcg, hpl, hpl-mxp or threads");
   const RunOptions options{.backend = settings.take("backend"), .threads = 1, .transport = "mpi"};
   Scenario scenario{.grid = settings.take("grid"),
-                    .n = settings.take_count("n"),
                     .time_s = settings.take_number("time_s"),
-                    .forces_multi_rank_path = settings.take_number("never_lone") != 0,
-                    .fabric = {static_cast<int>(settings.take_count("node_ranks")),
-                               settings.take_link("near"), settings.take_link("far")},
+                    .forces_multi_rank_path = settings.take_flag("multi_rank_path"),
+                    .fabric = settings.take_fabric(),
+                    .is_column_major = settings.take_flag("column_major"),
+                    .emulates_fp64 = settings.take_flag("emulate_fp64"),
+                    .reserved_sms = settings.has("reserve_sms")
+                                        ? std::stoi(settings.take("reserve_sms"))
+                                        : max_nccl_blocks,
+                    .is_impatient = settings.take_flag("impatient"),
                     .threads = static_cast<int>(settings.take_count("threads")),
                     .line_s = settings.take_number("line_s"),
-                    .has_look_ahead = settings.take_number("look_ahead") != 0};
+                    .has_look_ahead = settings.take_flag("look_ahead")};
+  if (settings.has("n")) scenario.n = settings.take_count("n");
+  if (settings.has("sample")) scenario.samples_steps = settings.take_flag("sample");
   if (settings.has("nb")) scenario.nb = settings.take_count("nb");
   if (settings.has("gemm")) scenario.gemm_gflop_per_s = settings.take_number("gemm");
   if (processes.size() > 1) scenario.rank = processes.rank();
@@ -65,7 +89,7 @@ void simulate(Settings settings, const Communicator& processes) {
   const Figures figures = chosen->second(scenario, place(processes, options, {}), processes);
   const double slowest = processes.min(figures.at("gflop_per_s"));
   if (processes.rank() != processes.first_with(figures.at("gflop_per_s") == slowest)) return;
-  for (const auto& [name, value] : figures) fmt::print("{} {:.6g}\n", name, value);
+  for (const auto& [name, value] : figures) fmt::print("{} {:.9g}\n", name, value);
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstring>
 #include <map>
+#include <optional>
 #include <utility>
 
 #include "base/stopwatch.hpp"
@@ -35,6 +36,11 @@ struct SimContext {
     return {sink.data(), data, bytes, true, false};
   }
 
+  /// In a graph, NCCL starts each network operation from a callback on the host.
+  void await_callback(SimulatedLink& link, std::span<const int> group) const {
+    if (fabric.waits_for_callbacks && fabric.crosses_network(group)) link.call_host();
+  }
+
   Device& device;
   Fabric fabric;
   OtherRanks others;
@@ -57,7 +63,7 @@ class EmulatedChannel final : public Channel {
         group_(std::move(group)),
         ranks_(group_.job_ranks()),
         stream_(stream),
-        link_(make_simulated_link(context.device, stream)) {}
+        link_(make_simulated_link(context.device, stream, context.fabric.channels)) {}
 
   bool is_queued() const override { return context_.device.works_in_background(); }
 
@@ -83,7 +89,10 @@ class EmulatedChannel final : public Channel {
     message_ = data;
     is_theirs_ = root != group_.rank();
     Cost cost = context_.fabric.broadcast(ranks_, static_cast<double>(bytes));
-    if (bytes >= min_announced_bytes) cost.latency_s *= 2;
+    if (bytes >= min_announced_bytes) {
+      cost.latency_s += context_.fabric.broadcast(ranks_, broadcast_unit_bytes).total_s() +
+                        context_.fabric.late_s;
+    }
     send(is_theirs_ ? context_.arriving(data, bytes) : context_.leaving(data, bytes), cost);
   }
   bool advance_broadcast() override { return link_->advance(); }
@@ -97,14 +106,14 @@ class EmulatedChannel final : public Channel {
     const std::int64_t all = shares.starts.back() * shares.item_bytes;
     const std::int64_t begin = shares.starts[group_.rank()] * shares.item_bytes;
     const std::int64_t end = shares.starts[group_.rank() + 1] * shares.item_bytes;
-    const double latency_s = context_.fabric.all_gather(ranks_, 0).latency_s;
+    Cost cost = context_.fabric.all_gather(ranks_, static_cast<double>(all));
+    if (all >= min_announced_bytes) cost.latency_s += context_.fabric.late_s;
     for (const Transfer& transfer :
          {context_.arriving(data, begin), context_.arriving(data + end, all - end),
           context_.leaving(data + begin, end - begin)}) {
       if (transfer.bytes == 0) continue;
-      Cost cost = context_.fabric.all_gather(ranks_, static_cast<double>(transfer.bytes));
-      cost.latency_s = latency_s * static_cast<double>(transfer.bytes) / static_cast<double>(all);
-      send(transfer, cost);
+      const double share = static_cast<double>(transfer.bytes) / static_cast<double>(all);
+      send(transfer, {share * cost.latency_s, share * cost.bandwidth_s});
       finish(*link_);
     }
   }
@@ -122,6 +131,8 @@ class EmulatedChannel final : public Channel {
  private:
   void send(const Transfer& transfer, const Cost& cost) {
     if (is_serialized_) context_.last_operation->hold(stream_);
+    // Only the side stream's operations, which are not serialised, are part of a graph.
+    if (!is_serialized_) context_.await_callback(*link_, ranks_);
     // A group of one rank on the multi-rank code path moves no data.
     if (ranks_.size() > 1) link_->send(transfer, cost);
     if (is_serialized_) context_.last_operation->record(stream_);
@@ -147,18 +158,17 @@ class EmulatedChannel final : public Channel {
 class EmulatedHostChannel final : public HostChannel {
  public:
   EmulatedHostChannel(SimContext& context, const Communicator& group)
-      : context_(context), rank_(group.job_ranks()[group.rank()]), ranks_(group.job_ranks()) {}
+      : context_(context), ranks_(group.job_ranks()) {}
 
   void all_reduce_maxloc(void* record, int bytes) override {
     const Stopwatch clock;
     context_.others.offer_better(record);
-    std::vector<Swap> swaps;
-    for (const int rank : ranks_) {
-      if (rank != rank_) swaps.push_back({rank, 0, bytes / static_cast<int>(sizeof(double))});
+    if (!maxloc_cost_) {
+      maxloc_cost_ = std::ssize(ranks_) <= max_direct_ranks
+                         ? context_.fabric.host_all_to_all(ranks_, bytes)
+                         : context_.fabric.host_all_reduce(ranks_, bytes);
     }
-    spend(clock, std::ssize(ranks_) <= max_direct_ranks
-                     ? context_.fabric.exchange(rank_, swaps)
-                     : context_.fabric.all_reduce(ranks_, bytes));
+    spend(clock, maxloc_cost_->total_s());
   }
 
   void sum(std::span<double> values) override {
@@ -171,19 +181,15 @@ class EmulatedHostChannel final : public HostChannel {
       value += theirs[next_];
       if (++next_ == theirs.size()) next_ = 0;
     }
-    spend(clock, context_.fabric.all_reduce(ranks_, static_cast<double>(values.size_bytes())));
+    spend(clock, context_.fabric.host_all_reduce(ranks_, static_cast<double>(values.size_bytes()))
+                     .total_s());
   }
 
  private:
-  static void spend(const Stopwatch& clock, const Cost& cost) {
-    while (clock.elapsed_s() < cost.latency_s + cost.bandwidth_s) {
-    }
-  }
-
   SimContext& context_;
-  int rank_;
   std::vector<int> ranks_;
-  std::size_t next_ = 0;  ///< The next value to take from the pattern.
+  std::optional<Cost> maxloc_cost_;  ///< All records have one size.
+  std::size_t next_ = 0;             ///< The next value to take from the pattern.
 };
 
 class NetworkEmulator final : public QueuedTransport {
@@ -211,9 +217,14 @@ class NetworkEmulator final : public QueuedTransport {
   /// A halo exchange in which each neighbour returns the data that it was sent.
   Swapper make_swapper(const std::vector<Swap>& swaps) override {
     std::int64_t bytes = 0;
-    for (const Swap& swap : swaps) bytes += swap.count * std::int64_t{sizeof(double)};
-    return [this, bytes, cost = context_.fabric.exchange(communicator().rank(), swaps)](
+    std::vector<int> group = {communicator().rank()};
+    for (const Swap& swap : swaps) {
+      bytes += swap.count * std::int64_t{sizeof(double)};
+      group.push_back(swap.rank);
+    }
+    return [this, bytes, group, cost = context_.fabric.exchange(communicator().rank(), swaps)](
                const double* send, double* receive) {
+      context_.await_callback(*link_, group);
       link_->send({receive, send, bytes}, cost);
       finish(*link_);
     };
@@ -221,7 +232,8 @@ class NetworkEmulator final : public QueuedTransport {
 
   SimContext context_;
   bool forces_multi_rank_path_;
-  std::unique_ptr<SimulatedLink> link_ = make_simulated_link(device(), side_stream());
+  std::unique_ptr<SimulatedLink> link_ =
+      make_simulated_link(device(), side_stream(), context_.fabric.channels);
 };
 
 }  // namespace

@@ -2,10 +2,17 @@
 
 #include <cstdint>
 
+#include "base/stopwatch.hpp"
 #include "platform/device/kernel_factory.hpp"
 #include "scale/fabric.hpp"
 
 namespace assay::scale {
+
+/// Keeps the host busy until `clock` shows `time_s`.
+inline void spend(const Stopwatch& clock, double time_s) {
+  while (clock.elapsed_s() < time_s) {
+  }
+}
 
 /// A copy in device memory. An end that is marked as a ring is a circular buffer of ring_bytes,
 /// which represents another rank's memory.
@@ -32,6 +39,9 @@ class SimulatedLink {
   /// it is still pending.
   virtual bool advance() { return false; }
 
+  /// Makes the stream wait for a call of an empty function on the host.
+  virtual void call_host() {}
+
   /// A numbered clock measures the stream's time between start() and stop().
   virtual void start(int clock) = 0;
   virtual void stop(int clock) = 0;
@@ -39,6 +49,7 @@ class SimulatedLink {
   virtual void delay(int clock, double factor) = 0;
 };
 
-inline constexpr KernelFactory<SimulatedLink, Stream&> make_simulated_link{"scale_link"};
+/// The last argument limits the thread blocks of a transfer on a GPU.
+inline constexpr KernelFactory<SimulatedLink, Stream&, int> make_simulated_link{"scale_link"};
 
 }  // namespace assay::scale

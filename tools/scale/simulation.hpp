@@ -15,7 +15,8 @@ namespace assay::scale {
 
 struct Scenario {
   std::string grid;
-  std::int64_t n = 0;  ///< HPCG's local grid side, or the global order N.
+  /// HPCG's local grid side, or the global order N. The default N is the benchmark's own.
+  std::optional<std::int64_t> n;
   std::optional<std::int64_t> nb;
   /// The rank to simulate. The default is a rank with the most work.
   std::optional<int> rank;
@@ -23,6 +24,15 @@ struct Scenario {
   /// Makes a group of one rank take the code path of larger groups.
   bool forces_multi_rank_path = false;
   Fabric fabric;
+
+  // The settings of simulate_hpl().
+  bool is_column_major = false;
+  bool emulates_fp64 = false;
+  int reserved_sms = 0;  ///< The SMs that the emulation's persistent GEMM leaves to NCCL.
+  /// Whether the pivot kernels suspend as early as those of ranks that share a GPU.
+  bool is_impatient = false;
+  /// Whether to run only samples of the steps. By default, that depends on the job's size.
+  std::optional<bool> samples_steps;
 
   // The settings of simulate_threads().
   int threads = 1;
@@ -33,7 +43,8 @@ struct Scenario {
   bool has_look_ahead = true;
 };
 
-/// Results by name. "gflop_per_s" is the job's rate divided by its ranks.
+/// Results by name. "gflop_per_s" is the job's score divided by its ranks, if all GPUs were as fast
+/// as this one and HPCG needed no extra iterations.
 using Figures = std::map<std::string, double>;
 
 /// A simulated communicator of the job's ranks first, first + step, ..., `count` in all.

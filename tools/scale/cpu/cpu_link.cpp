@@ -30,8 +30,7 @@ class CpuLink final : public SimulatedLink {
                   static_cast<const std::byte*>(transfer.from) + (transfer.from_is_ring ? 0 : done),
                   std::min(Transfer::ring_bytes, transfer.bytes - done));
     }
-    while (clock_.elapsed_s() < now_s + bandwidth_s_) {
-    }
+    spend(clock_, now_s + bandwidth_s_);
     return false;
   }
 
@@ -51,7 +50,8 @@ class CpuLink final : public SimulatedLink {
 }  // namespace
 
 extern "C" const decltype(make_simulated_link)::Factory assay_cpu_scale_link =
-    [](Device& /*device*/, Stream& /*stream*/) -> decltype(make_simulated_link)::Made {
+    [](Device& /*device*/, Stream& /*stream*/,
+       int /*max_blocks*/) -> decltype(make_simulated_link)::Made {
   return std::make_unique<CpuLink>();
 };
 

@@ -1,7 +1,6 @@
 #include <algorithm>
 #include <vector>
 
-#include "platform/backend/cuda/nccl_group.hpp"
 #include "platform/backend/cuda/runtime/launch.cuh"
 #include "platform/device/buffer.hpp"
 #include "scale/simulated_link.hpp"
@@ -62,19 +61,22 @@ __global__ void clock_kernel(std::int64_t* ns, bool starts) {
 
 class CudaLink final : public SimulatedLink {
  public:
-  CudaLink(Device& device, Stream& stream)
+  CudaLink(Device& device, Stream& stream, int max_blocks)
       : stream_(cuda::queue_of(stream).stream),
+        max_blocks_(max_blocks),
         measured_ns_(device, std::vector<std::int64_t>(clocks)) {}
 
   void send(const Transfer& transfer, const Cost& cost) override {
     const auto places = reinterpret_cast<std::uintptr_t>(transfer.to) |
                         reinterpret_cast<std::uintptr_t>(transfer.from) | transfer.bytes;
-    const auto blocks =
-        std::clamp<std::int64_t>(transfer.bytes / min_block_bytes, 1, max_nccl_blocks);
+    const auto blocks = std::clamp<std::int64_t>(transfer.bytes / min_block_bytes, 1, max_blocks_);
     occupy(places % 16 == 0  ? transfer_kernel<uint4>
            : places % 8 == 0 ? transfer_kernel<uint2>
                              : transfer_kernel<unsigned>,
-           blocks, transfer, cost.latency_s + cost.bandwidth_s);
+           blocks, transfer, cost.total_s());
+  }
+  void call_host() override {
+    cuda::check(cudaLaunchHostFunc(stream_, [](void* /*nothing*/) {}, nullptr), "queue a callback");
   }
 
   void start(int clock) override { stamp(clock, true); }
@@ -98,14 +100,15 @@ class CudaLink final : public SimulatedLink {
   }
 
   cudaStream_t stream_;
+  int max_blocks_;
   Buffer<std::int64_t> measured_ns_;
 };
 
 }  // namespace
 
 extern "C" const decltype(make_simulated_link)::Factory assay_cuda_scale_link =
-    [](Device& device, Stream& stream) -> decltype(make_simulated_link)::Made {
-  return std::make_unique<CudaLink>(device, stream);
+    [](Device& device, Stream& stream, int max_blocks) -> decltype(make_simulated_link)::Made {
+  return std::make_unique<CudaLink>(device, stream, max_blocks);
 };
 
 }  // namespace assay::scale
