@@ -16,7 +16,9 @@ def gpu_burn(rates, **changes):
         device["samples"] = {"time_s": times, "gflop_per_s": [rate] * 3, "errors": [0] * 3}
     readings = {"time_s": times, "temperature_c": [40, None, 60]}
     record["telemetry"] = {
-        "devices": [{"id": d["uuid"], "samples": readings} for d in record["devices"]]
+        "devices": [
+            {"host": d["host"], "id": d["uuid"], "samples": readings} for d in record["devices"]
+        ]
     }
     return record
 

@@ -227,6 +227,59 @@ TEST(Hwmon, TakesAnIntelGpusPowerFromItsEnergy) {
   EXPECT_EQ(gpu->count().energy_j, 15);
 }
 
+TEST(Hwmon, ChoosesTheFolderOfAnIntelCardOrTileByItsName) {
+  const std::string uuid = "GPU-8680d60b-2f00-0100-1800-0000000000";
+  // The folders' numbers depend on the order in which the drivers were loaded.
+  for (const auto& [card, first, second] : {std::array{9, 10, 11}, {5, 3, 4}, {4, 5, 3}}) {
+    const test::Scratch devices;
+    const auto write = [&](int folder, const char* file, const char* text) {
+      devices.write(fmt::format("0001:18:00.0/hwmon/hwmon{}/{}", folder, file), text);
+    };
+    for (const auto& [folder, name, energy] : {std::tuple{card, "i915\n", "900000000\n"},
+                                               {first, "i915_gt0\n", "300000000\n"},
+                                               {second, "i915_gt1\n", "400000000\n"}}) {
+      write(folder, "name", name);
+      write(folder, "energy1_input", energy);
+    }
+    write(card, "power1_max", "600000000\n");
+    devices.write("0001:18:00.0/drm/card0/gt_act_freq_mhz", "1600\n");
+    devices.write("0001:18:00.0/drm/card0/gt/gt0/rps_act_freq_mhz", "1600\n");
+    devices.write("0001:18:00.0/drm/card0/gt/gt1/rps_act_freq_mhz", "900\n");
+    for (const auto& [last_byte, energy_j, clock_mhz] :
+         {std::tuple{"00", 900, 1600}, {"01", 300, 1600}, {"02", 400, 900}}) {
+      const auto gpu = open_hwmon_sensor(uuid + last_byte, "0001:18:00.0", devices.path());
+      EXPECT_EQ(gpu->count().energy_j, energy_j);
+      EXPECT_EQ(gpu->read().gauges[gauge::clock], clock_mhz);
+      EXPECT_EQ(gpu->info().power_limit_w, 600);
+      EXPECT_EQ(gpu->info().driver, "i915");
+    }
+  }
+}
+
+TEST(Hwmon, GivesAPartOfACardNoEnergyThatOtherPartsHaveUsed) {
+  const test::Scratch devices;
+  const auto energy_j = [&](const char* uuid, const char* address) {
+    return open_hwmon_sensor(uuid, address, devices.path())->count().energy_j;
+  };
+  // The xe driver has one energy counter for both tiles.
+  devices.write("0000:18:00.0/hwmon/hwmon0/energy1_input", "7000000\n");
+  devices.write("0000:18:00.0/tile0/gt0/freq0/act_freq", "1600\n");
+  EXPECT_EQ(energy_j("GPU-02", "0000:18:00.0"), 7);
+  devices.write("0000:18:00.0/tile1/gt1/freq0/act_freq", "900\n");
+  EXPECT_EQ(energy_j("GPU-00", "0000:18:00.0"), 7);
+  EXPECT_THAT(energy_j("GPU-02", "0000:18:00.0"), IsNan());
+
+  devices.write("0000:c1:00.0/hwmon/hwmon1/power1_input", "550000000\n");
+  devices.write("0000:c1:00.0/current_compute_partition", "SPX\n");
+  EXPECT_EQ(energy_j("id", "0000:C1:00.0"), 0);
+  devices.write("0000:c1:00.0/current_compute_partition", "CPX\n");
+  EXPECT_THAT(energy_j("id", "0000:C1:00.0"), IsNan());
+
+  // The second die of an MI250.
+  devices.write("0000:c6:00.0/hwmon/hwmon2/power1_average", "0\n");
+  EXPECT_THAT(energy_j("id", "0000:C6:00.0"), IsNan());
+}
+
 TEST(Rapl, CountsEachPackageAndItsMemoryOnceAcrossWraps) {
   const test::Scratch root;
   for (const auto& [zone, name] : {std::pair{"intel-rapl:0", "package-0"},

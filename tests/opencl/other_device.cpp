@@ -1,6 +1,6 @@
 // A library for LD_PRELOAD that makes every OpenCL device imitate other hardware. OTHER_DEVICE
-// holds any of these words: "gpu", "no-fp64", "small-arrays" (at most 8 MiB each) and
-// "small-groups" (at most 96 work-items).
+// holds any of these words: "gpu", "no-fp64", "small-arrays" (at most 8 MiB each), "small-groups"
+// (at most 96 work-items) and "mi300a" (at PCI bus 2 of an unknown domain, as ROCm reports it).
 
 #include <dlfcn.h>
 
@@ -8,6 +8,7 @@
 #include <cstdlib>
 #include <cstring>
 #include <string>
+#include <string_view>
 
 namespace {
 
@@ -15,6 +16,7 @@ constexpr unsigned type_query = 0x1000;
 constexpr unsigned max_items_query = 0x1004;
 constexpr unsigned max_bytes_query = 0x1010;
 constexpr unsigned extensions_query = 0x1030;
+constexpr unsigned amd_topology_query = 0x4037;
 constexpr std::uint64_t max_bytes = 8 << 20;
 
 bool is(const char* word) {
@@ -34,6 +36,12 @@ Result real(const char* name, Arguments... arguments) {
 extern "C" {
 int clGetDeviceInfo(void* device, unsigned query, std::size_t size, void* value,
                     std::size_t* used) {
+  if (query == amd_topology_query && is("mi300a")) {
+    auto* const bytes = static_cast<unsigned char*>(std::memset(value, 0, size));
+    bytes[0] = 1;
+    bytes[21] = 2;
+    return 0;
+  }
   const int status = real<int>(__func__, device, query, size, value, used);
   if (status != 0 || value == nullptr) return status;
   auto* const number = static_cast<std::uint64_t*>(value);
@@ -42,6 +50,11 @@ int clGetDeviceInfo(void* device, unsigned query, std::size_t size, void* value,
   if (query == max_items_query && is("small-groups")) *number = 96;
   if (query == extensions_query && is("no-fp64")) {
     if (char* const name = std::strstr(static_cast<char*>(value), "cl_khr_fp64")) name[0] = '_';
+  }
+  if (query == extensions_query && is("mi300a")) {
+    // The name takes the place of an extension that every device has, and that is as long.
+    constexpr std::string_view amd = "cl_amd_device_attribute_query";
+    amd.copy(std::strstr(static_cast<char*>(value), "cl_khr_byte_addressable_store"), amd.size());
   }
   return status;
 }

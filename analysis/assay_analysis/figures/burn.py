@@ -37,13 +37,16 @@ class Trace:
 
 
 def traces_of(run: Row, record: Any, trial: str) -> Iterator[Trace]:
+    # GPUs of different hosts can have the same UUID.
     sensors: dict[Any, Any] = {
-        at(d, "id"): at(d, "samples") for d in at(record, "telemetry/devices") or []
+        (at(d, "host"), at(d, "id")): at(d, "samples")
+        for d in at(record, "telemetry/devices") or []
     }
     for device in at(record, "devices") or []:
+        readings = sensors.get((at(device, "host"), at(device, "uuid")), {})
         series = {
             panel: (samples["time_s"], samples[panel])
-            for samples in (at(device, "samples"), sensors.get(at(device, "uuid"), {}))
+            for samples in (at(device, "samples"), readings)
             for panel in PANELS
             if any(at(samples, panel) or [])
         }

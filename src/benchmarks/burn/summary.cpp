@@ -43,7 +43,8 @@ std::map<Json, double> latest_temperatures(const Json& telemetry) {
   if (telemetry.is_null()) return latest;
   for (const Json& sensor : telemetry["devices"]) {
     const Json values = sensor["samples"].value("temperature_c", Json::array());
-    if (!values.empty()) latest[sensor["id"]] = number_at(values.back(), "");
+    if (!values.empty())
+      latest[Json::array({sensor["host"], sensor["id"]})] = number_at(values.back(), "");
   }
   return latest;
 }
@@ -102,7 +103,9 @@ std::string progress_text(const Json& judged) {
   for (const Json& device : devices) {
     rates.push_back(rate_of(device));
     errors.push_back(errors_of(device));
-    temperatures.push_back(latest.contains(device["uuid"]) ? latest.at(device["uuid"]) : unknown);
+    // Intel's driver may derive a UUID from the PCI address, so two hosts can have the same UUID.
+    const Json place = Json::array({device["host"], device["uuid"]});
+    temperatures.push_back(latest.contains(place) ? latest.at(place) : unknown);
   }
   if (devices.size() > max_in_a_line) {
     const auto higher = [](double a, double b) { return std::fmax(a, b); };

@@ -1,2 +1,3 @@
 assay_opencl_module(opencl
-  SOURCES driver.cpp opencl_device.cpp ../../../../base/units.cpp ../../../machine/limits.cpp)
+  SOURCES driver.cpp opencl_device.cpp ../identity.cpp ../../../../base/units.cpp
+          ../../../machine/kfd_topology.cpp ../../../machine/limits.cpp)

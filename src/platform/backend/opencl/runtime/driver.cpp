@@ -5,8 +5,10 @@
 #include <cmath>
 
 #include "base/strings.hpp"
+#include "platform/backend/opencl/identity.hpp"
 #include "platform/backend/opencl/module.hpp"
 #include "platform/backend/opencl/runtime/opencl_device.hpp"
+#include "platform/machine/kfd_topology.hpp"
 #include "platform/machine/limits.hpp"
 
 namespace assay::opencl {
@@ -33,28 +35,20 @@ bool ask(const cl::Device& device, const Query& query, Value& value) {
          clGetDeviceInfo(device(), query.number, sizeof(value), &value, nullptr) == CL_SUCCESS;
 }
 
-/// The device's PCI address, or an empty string if the driver does not report it.
-std::string pci_address_of(const cl::Device& device) {
-  constexpr const char* form = "{:04X}:{:02X}:{:02X}.{}";
+ReportedGpu report_of(const cl::Device& device) {
+  ReportedGpu gpu;
+  if (std::array<cl_uchar, 16> id{}; ask(device, uuid_query, id) && id != decltype(id){}) {
+    gpu.uuid = gpu_uuid_text("GPU", id.data());
+  }
   if (std::array<cl_uint, 4> at{}; ask(device, pci_query, at)) {
-    return fmt::format(form, at[0], at[1], at[2], at[3]);
+    gpu.pci_address = pci_address_text(at[0], at[1], at[2], at[3]);
   }
   // In AMD's topology structure, the first word is 1 for PCIe, and the last three bytes are the
   // bus, device and function.
   if (std::array<cl_uchar, 24> at{}; ask(device, amd_topology_query, at) && at[0] == 1) {
-    return fmt::format(form, 0, at[21], at[22], at[23]);
+    gpu.amd_location = at[21] * 256U + at[22] * 8U + at[23];
   }
-  return {};
-}
-
-/// The device's UUID, in the form that NVIDIA's tools use. A device without a UUID is identified by
-/// its index on this host.
-std::string uuid_of(const cl::Device& device, int index) {
-  std::array<cl_uchar, 16> bytes{};
-  if (!ask(device, uuid_query, bytes) || bytes == decltype(bytes){}) {
-    return fmt::format("OpenCL-{}", index);
-  }
-  return gpu_uuid_text("GPU", bytes.data());
+  return gpu;
 }
 
 /// The device's name. AMD's board name is preferred, because AMD's driver names a device by its
@@ -73,22 +67,46 @@ bool is_integrated(const cl::Device& device) {
   return is_cpu(device) || info<CL_DEVICE_HOST_UNIFIED_MEMORY>(device) == CL_TRUE;
 }
 
+struct FoundDevice {
+  cl_device_id id;
+  /// Empty for a CPU device.
+  std::string uuid;
+  std::string pci_address;
+};
+
+void add_devices(const cl::Platform& platform, std::vector<FoundDevice>& all) {
+  std::vector<cl::Device> devices;
+  // A platform whose hardware is absent has no devices.
+  if (platform.getDevices(CL_DEVICE_TYPE_ALL, &devices) != CL_SUCCESS) return;
+  std::vector<cl_device_id> gpus;
+  std::vector<ReportedGpu> reported;
+  for (const cl::Device& device : devices) {
+    if (is_cpu(device)) {
+      all.push_back({device(), {}, {}});
+    } else {
+      gpus.push_back(device());
+      reported.push_back(report_of(device));
+    }
+  }
+  for (const IdentifiedGpu& gpu : identify_gpus(reported)) {
+    all.push_back({gpus[gpu.position], gpu.uuid, gpu.pci_address});
+  }
+}
+
 /// The devices of all platforms: discrete GPUs first, then integrated GPUs, and then CPUs.
-std::vector<cl::Device> find_devices() {
+std::vector<FoundDevice> find_devices() {
   std::vector<cl::Platform> platforms;
-  std::vector<cl::Device> all;
+  std::vector<FoundDevice> all;
   if (cl::Platform::get(&platforms) != CL_SUCCESS) platforms.clear();
-  for (const cl::Platform& platform : platforms) {
-    std::vector<cl::Device> own;
-    // A platform whose hardware is absent has no devices.
-    if (platform.getDevices(CL_DEVICE_TYPE_ALL, &own) != CL_SUCCESS) continue;
-    all.insert(all.end(), own.begin(), own.end());
-  }
+  for (const cl::Platform& platform : platforms) add_devices(platform, all);
+  if (platforms.empty()) throw EnvironmentError("no OpenCL driver is installed");
   if (all.empty()) {
-    throw EnvironmentError(platforms.empty() ? "no OpenCL driver is installed"
-                                             : "no OpenCL driver finds a device");
+    const std::string settings = visibility_text();
+    throw EnvironmentError("no OpenCL driver finds a device" +
+                           (settings.empty() ? "" : " with " + settings));
   }
-  std::ranges::stable_sort(all, {}, [](const cl::Device& device) {
+  std::ranges::stable_sort(all, {}, [](const FoundDevice& found) {
+    const cl::Device device(found.id, true);
     return std::pair(is_integrated(device), is_cpu(device));
   });
   return all;
@@ -97,18 +115,19 @@ std::vector<cl::Device> find_devices() {
 class OpenClDriver final : public GpuDriver {
  public:
   std::string built_for() const override { return "1.2"; }
-  int count() const override { return static_cast<int>(find_devices().size()); }
+  int count() const override { return static_cast<int>(devices().size()); }
 
   GpuInfo describe(int index) const override {
-    const cl::Device device = find_devices().at(index);
+    const FoundDevice& found = devices().at(index);
+    const cl::Device device(found.id, true);
     const cl::Platform platform(info<CL_DEVICE_PLATFORM>(device));
     // A GPU's cache size counts as unknown, because its driver may report L1: 4.3 MB on an H100,
     // which has 52 MB of L2.
     const cl_ulong cache_bytes = is_cpu(device) ? info<CL_DEVICE_GLOBAL_MEM_CACHE_SIZE>(device) : 0;
     return {.index = index,
             .name = name_of(device),
-            .uuid = uuid_of(device, index),
-            .pci_address = pci_address_of(device),
+            .uuid = is_cpu(device) ? fmt::format("OpenCL-{}", index) : found.uuid,
+            .pci_address = found.pci_address,
             .driver = info<CL_DRIVER_VERSION>(device),
             .runtime = std::string(trimmed(info<CL_DEVICE_VERSION>(device))),
             .memory_bytes = static_cast<std::int64_t>(info<CL_DEVICE_GLOBAL_MEM_SIZE>(device)),
@@ -123,7 +142,7 @@ class OpenClDriver final : public GpuDriver {
 
   std::unique_ptr<Device> open(int index) const override {
     opened_ = index;
-    return make_device(find_devices().at(index));
+    return make_device(cl::Device(devices().at(index).id, true));
   }
 
   /// An estimate, because OpenCL cannot report free memory. It leaves 8% to the driver and a
@@ -135,6 +154,11 @@ class OpenClDriver final : public GpuDriver {
   }
 
  private:
+  static const std::vector<FoundDevice>& devices() {
+    static const std::vector<FoundDevice> all = find_devices();
+    return all;
+  }
+
   mutable int opened_ = 0;
 };
 
