@@ -1,5 +1,6 @@
 #include "cli/health_node.hpp"
 
+#include <algorithm>
 #include <cstdlib>
 #include <future>
 #include <sstream>
@@ -32,21 +33,38 @@ int count_listed_gpus(const std::string& list) {
   return count;
 }
 
+/// The list in the first of the backends' visibility variables that is set.
+std::optional<std::string> visible_gpus_list() {
+  for (const Backend* backend : backends()) {
+    for (const std::string& name : backend->visibility_variables) {
+      if (auto list = environment_variable(name.c_str())) return list;
+    }
+  }
+  return std::nullopt;
+}
+
 /// The number of GPUs that the job was given. Empty if the whole node is to be tested.
 std::optional<int> choose_job_gpus(bool all_gpus) {
-  const Backend& backend = default_gpu_backend();
-  const char* const variable = backend.visibility_variable.c_str();
   if (all_gpus) {
-    for (const char* name : {variable, "ROCR_VISIBLE_DEVICES", "GPU_DEVICE_ORDINAL"})
-      ::unsetenv(name);
+    select_gpus(std::nullopt);
   } else if (is_prolog_or_epilog()) {
-    // Slurm sets no variable for a job without GPUs, and numbers the GPUs in PCI order.
-    ::setenv(variable, environment_variable("SLURM_JOB_GPUS").value_or("").c_str(), 0);
-    for (const auto& [name, value] : backend.pci_order_settings)
+    // Slurm sets no variable for a job without GPUs, and numbers the GPUs in PCI order. It may put
+    // one list into two of ROCm's variables, which would then select twice.
+    select_gpus(visible_gpus_list().value_or(environment_variable("SLURM_JOB_GPUS").value_or("")));
+    for (const auto& [name, value] : default_gpu_backend().pci_order_settings)
       ::setenv(name.c_str(), value.c_str(), 0);
   }
-  const auto list = environment_variable(variable);
-  return list ? std::optional(count_listed_gpus(*list)) : std::nullopt;
+  for (const Backend* backend : backends()) {
+    std::vector<int> counts;
+    for (const auto* names : {&backend->visibility_variables, &backend->subset_variables}) {
+      for (const std::string& name : *names) {
+        if (const auto list = environment_variable(name.c_str()))
+          counts.push_back(count_listed_gpus(*list));
+      }
+    }
+    if (!counts.empty()) return std::ranges::min(counts);
+  }
+  return std::nullopt;
 }
 
 /// Counts the cards in a thread of its own, as a faulty GPU can make its driver block forever. The

@@ -20,14 +20,6 @@
 namespace assay {
 namespace {
 
-std::vector<std::string> visibility_variables() {
-  std::vector<std::string> names;
-  for (const Backend* backend : backends()) {
-    if (!backend->visibility_variable.empty()) names.push_back(backend->visibility_variable);
-  }
-  return names;
-}
-
 std::vector<std::string> warnings_of(const PlannedRun& plan, const Placement& placement) {
   std::vector<std::string> warnings = placement.warnings;
   warnings.insert(warnings.end(), plan.warnings.begin(), plan.warnings.end());
@@ -199,7 +191,7 @@ int run_job(const Benchmark& benchmark, Driver& driver, const RunOptions& option
   // An affinity error is held until MPI has started, so that only one rank reports it.
   std::exception_ptr affinity_error;
   try {
-    apply_affinity(options.affinity, visibility_variables(), options.command);
+    apply_affinity(options.affinity, select_gpus, options.command);
   } catch (const Error&) {
     affinity_error = std::current_exception();
   }

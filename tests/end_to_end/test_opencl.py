@@ -140,12 +140,65 @@ class OpenCl(AssayTest):
         record = json.loads(self.assay(*flags, env=self.without_cuda("gpu")).stdout)
         self.assertEqual(record["implementation"]["backend"], "opencl")
 
-    def test_auto_stays_on_the_cpu_and_names_the_gpu_that_it_passes_over(self):
+    def with_sysfs(self, files):
+        """The start of a command that sees these made-up files, and no others, in their folders."""
+        mounts = set()
+        for name, text in files.items():
+            (self.folder / "sys" / name).parent.mkdir(parents=True, exist_ok=True)
+            (self.folder / "sys" / name).write_text(text)
+            top = name.split("/")[0]
+            mounts.add(f"mount --bind sys/{top} /sys/{top}")
         private = ["unshare", "--mount", *(["--map-root-user"] if os.geteuid() else [])]
-        script = 'mount -t tmpfs none /sys/class && mkdir -p /sys/class/drm/renderD128 && exec "$@"'
-        prefix = [*private, "sh", "-c", script, "sh"]
-        if subprocess.run([*prefix, "true"], check=False).returncode != 0:
+        prefix = [*private, "sh", "-c", " && ".join([*mounts, 'exec "$@"']), "sh"]
+        if subprocess.run([*prefix, "true"], cwd=self.folder, check=False).returncode != 0:
             self.skipTest("needs a mount namespace")
+        return prefix
+
+    def on_four_mi300a(self, **variables):
+        """Options for a made-up node, on which the one OpenCL device is the GPU that ROCm shows."""
+        if len(self.devices(env=self.on_the_cpu())) != 1:
+            self.skipTest("needs a machine with one OpenCL device")
+        files = {"class/kfd/kfd/topology/nodes/0/properties": "simd_count 0\n"}
+        for gpu in range(4):
+            files[f"class/kfd/kfd/topology/nodes/{1 + gpu}/properties"] = (
+                f"simd_count 912\nlocation_id 512\ndomain {gpu}\nunique_id {0xA0 + gpu}\n"
+            )
+            files[f"bus/pci/devices/000{gpu}:02:00.0/hwmon/hwmon{gpu}/temp2_input"] = f"5{gpu}000"
+            files[f"bus/pci/drivers/amdgpu/000{gpu}:02:00.0"] = ""
+        env = {**pretending("gpu", "mi300a"), **variables}
+        return {"prefix": self.with_sysfs(files), "env": env}
+
+    def test_ranks_that_see_one_amd_gpu_each_do_not_share_it(self):
+        self.benchmark = "stream"
+        # The flag replaces the selection that the job has, in every variable.
+        node = self.on_four_mi300a(ROCR_VISIBLE_DEVICES="0", GPU_DEVICE_ORDINAL="3")
+        record = self.record("--n=1000", "--gpu-affinity=3:1", ranks=2, **node)
+        self.assertEqual(record["decomposition"]["ranks_per_gpu"], 1)
+        self.assertEqual(
+            [(gpu["uuid"], gpu["pci_address"]) for gpu in record["machine"]["gpus"]],
+            [("GPU-00000000000000a3", "0003:02:00.0"), ("GPU-00000000000000a1", "0001:02:00.0")],
+        )
+        sensors = record["telemetry"]["devices"]
+        self.assertEqual([sensor["temperature_c"]["max"] for sensor in sensors], [53, 51])
+        shared = self.record("--n=1000", "--gpu-affinity=2:2", ranks=2, **node)
+        self.assertEqual(shared["decomposition"]["ranks_per_gpu"], 2)
+
+    def test_a_test_of_all_gpus_loads_the_amd_gpu_of_each_rank(self):
+        flags = ("--memory=1MB", "--passes=1", "--gpu-affinity=0:2")
+        record = self.run_one("memtest", *flags, ranks=2, **self.on_four_mi300a())
+        self.assertEqual([device["uuid"][-2:] for device in record["devices"]], ["a0", "a2"])
+
+    def test_an_amd_gpu_that_hips_variable_hides_is_not_used(self):
+        node = self.on_four_mi300a(ROCR_VISIBLE_DEVICES="2", HIP_VISIBLE_DEVICES="2")
+        message = self.refuse("stream", "--n=1000", **node)
+        self.assertIn("with ROCR_VISIBLE_DEVICES='2' HIP_VISIBLE_DEVICES='2'", message)
+
+    def test_health_counts_the_amd_gpus_outside_its_job(self):
+        node = self.on_four_mi300a(ROCR_VISIBLE_DEVICES="")
+        self.assertIn("healthy: 0 of 4 GPUs", self.assay("health", "--gpus=4", **node).stdout)
+
+    def test_auto_stays_on_the_cpu_and_names_the_gpu_that_it_passes_over(self):
+        prefix = self.with_sysfs({"class/drm/renderD128/dev": "226:128"})
         env = self.without_cuda("gpu")
         done = self.assay("stream", "--n=1000", "--json", prefix=prefix, env=env)
         record = json.loads(done.stdout)

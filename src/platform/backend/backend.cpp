@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cstdlib>
 
 #include "base/errors.hpp"
 
@@ -39,6 +40,19 @@ const Backend& default_gpu_backend() {
 }
 
 const Backend& host_backend() { return **std::ranges::find_if_not(backends(), &Backend::has_gpus); }
+
+void select_gpus(const std::optional<std::string>& list) {
+  for (const Backend* backend : backends()) {
+    for (const std::string& name : backend->subset_variables) ::unsetenv(name.c_str());
+    for (const std::string& name : backend->visibility_variables) {
+      if (list) {
+        ::setenv(name.c_str(), list->c_str(), 1);
+      } else {
+        ::unsetenv(name.c_str());
+      }
+    }
+  }
+}
 
 std::vector<const TransportKind*> transport_kinds() {
   std::vector<const TransportKind*> kinds = {&host_mpi};

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <memory>
+#include <optional>
 #include <set>
 #include <string>
 #include <string_view>
@@ -44,8 +45,10 @@ struct Backend {
   bool (*may_have_gpu)() = nullptr;
   /// Whether the backend has GEMM in TF32 and in 16-bit formats.
   bool has_tensor_cores = false;
-  /// The environment variable that selects the visible GPUs. May be empty.
-  std::string visibility_variable;
+  /// The environment variables that select among the node's GPUs, one for each vendor's driver.
+  std::vector<std::string> visibility_variables;
+  /// The environment variables that select again, among the GPUs that the former have left.
+  std::vector<std::string> subset_variables;
   /// The environment variables that make the driver number its GPUs in the order of the PCI bus.
   std::map<std::string, std::string> pci_order_settings;
   /// Opens a GPU's telemetry sensor. Returns null if the GPU cannot be read.
@@ -73,6 +76,10 @@ const Backend* find_backend(const std::string& name);
 /// The GPU backend that `--backend auto` tries, and the CPU backend that it falls back on.
 const Backend& default_gpu_backend();
 const Backend& host_backend();
+
+/// Makes every driver that is loaded later show only the node's GPUs in a list such as "0,2", or
+/// all GPUs without a list. This replaces any earlier selection in the environment.
+void select_gpus(const std::optional<std::string>& list);
 
 /// All transports: host_mpi first, and then those of each backend.
 std::vector<const TransportKind*> transport_kinds();

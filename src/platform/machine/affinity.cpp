@@ -71,12 +71,10 @@ void restart_for_openmp(std::vector<std::string>& command, int cpus_at_load) {
 
 }  // namespace
 
-void apply_affinity(const Affinity& affinity, const std::vector<std::string>& gpu_variables,
+void apply_affinity(const Affinity& affinity,
+                    void (*select_gpus)(const std::optional<std::string>&),
                     std::vector<std::string> command) {
-  if (!affinity.gpus.empty()) {
-    const std::string gpu = my_item("--gpu-affinity", affinity.gpus);
-    for (const std::string& variable : gpu_variables) ::setenv(variable.c_str(), gpu.c_str(), 1);
-  }
+  if (!affinity.gpus.empty()) select_gpus(my_item("--gpu-affinity", affinity.gpus));
   if (!affinity.ucx_devices.empty()) {
     ::setenv("UCX_NET_DEVICES", (my_item("--ucx-affinity", affinity.ucx_devices) + ":1").c_str(),
              1);

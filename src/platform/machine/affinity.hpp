@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -16,10 +17,11 @@ struct Affinity {
 };
 
 /// Applies this rank's items of the lists. Call this before MPI, a GPU driver or any thread starts.
-/// `gpu_variables` are the environment variables that select a driver's GPUs.
+/// `select_gpus` makes the drivers show only the GPUs in a list.
 /// The function may exec `command` again. Throws InputError, or EnvironmentError if the node lacks
 /// what a list names.
-void apply_affinity(const Affinity& affinity, const std::vector<std::string>& gpu_variables,
+void apply_affinity(const Affinity& affinity,
+                    void (*select_gpus)(const std::optional<std::string>&),
                     std::vector<std::string> command);
 
 }  // namespace assay

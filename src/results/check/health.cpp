@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <fstream>
 #include <memory>
+#include <set>
 
 #include "base/backend_names.hpp"
 #include "base/piped_process.hpp"
@@ -107,8 +108,14 @@ class HealthCheck {
       fail(fmt::format("only {} of {} can be used", gpus.size(), counted(wanted, "GPU")));
     }
     if (health_.cards > 0) return;
-    if (gpus.empty() || !request_.job_gpus || std::ssize(gpus) >= request_.gpus) {
-      return require_expected_count(std::ssize(gpus));
+    // The partitions or tiles of a card share its PCI address.
+    std::set<Json> cards;
+    for (const Fields& gpu : gpus) {
+      const std::string address = exact_text(value_of(gpu, "pci_address"));
+      cards.insert(address.empty() ? gpu.at("index") : Json(address));
+    }
+    if (gpus.empty() || !request_.job_gpus || std::ssize(cards) >= request_.gpus) {
+      return require_expected_count(std::ssize(cards));
     }
     warnings_.emplace_back("the GPUs outside this job could not be counted");
   }

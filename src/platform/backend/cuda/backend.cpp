@@ -54,7 +54,7 @@ const Backend& backend() {
       .driver = load_driver,
       .is_automatic = true,
       .has_tensor_cores = true,
-      .visibility_variable = "CUDA_VISIBLE_DEVICES",
+      .visibility_variables = {"CUDA_VISIBLE_DEVICES"},
       .pci_order_settings = {{"CUDA_DEVICE_ORDER", "PCI_BUS_ID"}},
       .open_sensor = [](const GpuInfo& gpu) { return open_nvml_sensor(gpu.uuid); },
       .sensor_name = "nvml",

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "platform/backend/module.hpp"
+#include "platform/backend/opencl/identity.hpp"
 #include "platform/backend/opencl/module.hpp"
 
 namespace assay::opencl {
@@ -58,16 +59,19 @@ std::unique_ptr<Sensor> open_sensor(const GpuInfo& gpu) {
 }  // namespace
 
 const Backend& backend() {
-  static const Backend opencl = {.name = "opencl",
-                                 .title = "OpenCL",
-                                 .find_symbol = find_symbol,
-                                 .libraries = {{Library::dense, "CLBlast"}},
-                                 .lacks = {"hpl", "hpl-mxp"},
-                                 .driver = load_driver,
-                                 .may_have_gpu = has_render_node,
-                                 .open_sensor = open_sensor,
-                                 .sensor_name = "hwmon",
-                                 .count_cards = count_amd_cards};
+  static const Backend opencl = {
+      .name = "opencl",
+      .title = "OpenCL",
+      .find_symbol = find_symbol,
+      .libraries = {{Library::dense, "CLBlast"}},
+      .lacks = {"hpl", "hpl-mxp"},
+      .driver = load_driver,
+      .may_have_gpu = has_render_node,
+      .visibility_variables = {visibility_variables.begin(), visibility_variables.end()},
+      .subset_variables = {subset_variables.begin(), subset_variables.end()},
+      .open_sensor = open_sensor,
+      .sensor_name = "hwmon",
+      .count_cards = count_amd_cards};
   return opencl;
 }
 
