@@ -34,6 +34,7 @@ Command add_validate_command(CLI::App& app);
 Command add_anonymize_command(CLI::App& app);
 Command add_import_command(CLI::App& app);
 Command add_study_command(CLI::App& app);
+Command add_tune_command(CLI::App& app);
 /// A hidden command, which a study starts to run and monitor an external program.
 Command add_watch_command(CLI::App& app);
 Command add_export_command(CLI::App& app);

@@ -53,10 +53,10 @@ int run(const Arguments& words, const Arguments& command) {
     if (benchmark->work != nullptr) commands.push_back(add_worker_command(app, *benchmark));
   }
   for (const auto add :
-       {add_info_command, add_study_command, add_import_command, add_validate_command,
-        add_anonymize_command, add_export_command, add_compare_command, add_check_command,
-        add_report_command, add_health_command, add_submission_command, add_deposit_command,
-        add_manual_command, add_completion_command, add_watch_command}) {
+       {add_info_command, add_study_command, add_tune_command, add_import_command,
+        add_validate_command, add_anonymize_command, add_export_command, add_compare_command,
+        add_check_command, add_report_command, add_health_command, add_submission_command,
+        add_deposit_command, add_manual_command, add_completion_command, add_watch_command}) {
     commands.push_back(add(app));
   }
   const auto chosen = [&]() -> const Command* {

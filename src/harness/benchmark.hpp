@@ -12,6 +12,7 @@
 namespace assay {
 
 class Driver;
+struct TuningRules;
 
 enum class GpuUse {
   one,     ///< Each rank opens one GPU, which other ranks may share.
@@ -60,6 +61,8 @@ struct StudyRules {
   /// Whether the benchmark has nothing to measure on a single rank without a GPU.
   bool needs_a_link = false;
   InputFile input_file;
+  /// Null unless `assay tune` can search the benchmark's settings.
+  const TuningRules* tuning = nullptr;
 };
 
 /// A benchmark's entry in the registry: everything that the harness needs to run it.

@@ -9,7 +9,7 @@
 namespace assay {
 namespace {
 
-using Sides = std::array<int, 3>;
+using DatSides = std::array<int, 3>;
 
 HpcgDat parse(const std::string& body) { return parse_hpcg_dat("title\n2 title\n" + body, "f"); }
 
@@ -30,7 +30,7 @@ TEST(HpcgDat, ReadsFilesAsPeopleSaveThem) {
        }) {
     SCOPED_TRACE(text);
     const HpcgDat dat = parse_hpcg_dat(text, "f");
-    EXPECT_EQ(dat.local, (Sides{32, 24, 16}));
+    EXPECT_EQ(dat.local, (DatSides{32, 24, 16}));
     EXPECT_EQ(dat.time_s, 1200);
     EXPECT_EQ(dat.grid, std::nullopt);
   }
@@ -38,9 +38,9 @@ TEST(HpcgDat, ReadsFilesAsPeopleSaveThem) {
 
 TEST(HpcgDat, ReadsTheGridAndChangesNothing) {
   const HpcgDat dat = parse("4 4 4\n0\n2 3 1 grid\n");
-  EXPECT_EQ(dat.local, (Sides{4, 4, 4}));
+  EXPECT_EQ(dat.local, (DatSides{4, 4, 4}));
   EXPECT_EQ(dat.time_s, 0);
-  EXPECT_EQ(dat.grid, (Sides{2, 3, 1}));
+  EXPECT_EQ(dat.grid, (DatSides{2, 3, 1}));
 }
 
 TEST(HpcgDat, NamesTheLineOfAMistake) {

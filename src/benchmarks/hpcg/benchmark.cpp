@@ -14,6 +14,7 @@
 #include "benchmarks/hpcg/results.hpp"
 #include "benchmarks/hpcg/scaling.hpp"
 #include "benchmarks/hpcg/summary.hpp"
+#include "benchmarks/hpcg/tuning.hpp"
 #include "benchmarks/stream/probe.hpp"
 #include "formats/hpcg_dat.hpp"
 #include "formats/reports/reports.hpp"
@@ -256,7 +257,8 @@ const Benchmark& benchmark() {
                 .scale = scale_local_size,
                 .default_grid = default_sides,
                 .cost_model = cost_model,
-                .input_file = {"hpcg.dat", {"time", "grid"}, dat_for_others}}};
+                .input_file = {"hpcg.dat", {"time", "grid"}, dat_for_others},
+                .tuning = &tuning_rules()}};
   return hpcg;
 }
 

@@ -18,18 +18,6 @@ bool divides_legally(const Sides& domain, const Sides& grid) {
   });
 }
 
-/// All 3-D grids of this many ranks, ordered by descending x.
-std::vector<Sides> grids_of(int ranks) {
-  std::vector<Sides> grids;
-  for (int x = ranks; x >= 1; --x) {
-    if (ranks % x != 0) continue;
-    for (int y = ranks / x; y >= 1; --y) {
-      if (ranks / x % y == 0) grids.push_back({x, y, ranks / x / y});
-    }
-  }
-  return grids;
-}
-
 /// Among `grids`, the one that cuts the domain into legal subdomains with the smallest surface, and
 /// so the smallest halo.
 std::optional<Sides> best_cut(const Sides& domain, const std::vector<Sides>& grids) {
@@ -72,6 +60,17 @@ bool has_cpu_and_gpu_ranks(const FlagValues& flags) {
 }
 
 }  // namespace
+
+std::vector<Sides> grids_of(int ranks) {
+  std::vector<Sides> grids;
+  for (int x = ranks; x >= 1; --x) {
+    if (ranks % x != 0) continue;
+    for (int y = ranks / x; y >= 1; --y) {
+      if (ranks / x % y == 0) grids.push_back({x, y, ranks / x / y});
+    }
+  }
+  return grids;
+}
 
 std::vector<int> default_sides(int ranks, const FlagValues& flags) {
   std::optional<Triple> grid;

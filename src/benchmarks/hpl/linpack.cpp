@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "benchmarks/hpl/results.hpp"
+#include "benchmarks/hpl/tuning.hpp"
 #include "formats/hpl_dat.hpp"
 #include "harness/recording/provenance.hpp"
 #include "platform/comm/process_grid.hpp"
@@ -97,7 +98,8 @@ StudyRules linpack_study_rules() {
           .scale = scale_order,
           .default_grid = squarest_sides,
           .cost_model = lu_cost,
-          .input_file = {"HPL.dat", {"nb", "grid", "rank-order"}, dat_for_others}};
+          .input_file = {"HPL.dat", {"nb", "grid", "rank-order"}, dat_for_others},
+          .tuning = &tuning_rules()};
 }
 
 }  // namespace assay::hpl

@@ -5,6 +5,7 @@
 #include <tuple>
 
 #include "record/description.hpp"
+#include "results/statistics/tuning.hpp"
 #include "results/statistics/work.hpp"
 
 namespace assay::dataset {
@@ -56,6 +57,7 @@ bool varies(const Points& points, Measure measure) {
 
 bool applies(const Scaling& scaling, const Configuration& c) {
   if (!(scaling.fixed_work(c) > 0 && c.resources() > 0 && ranks(c) > 0)) return false;
+  if (is_tuning_run(c.settings)) return false;
   const Json& design = value_of(c.settings, "design");
   if (!design.is_null()) return design == scaling.name;
   const bool has_strong_scaling = benchmark_of(c).has_strong_scaling;

@@ -5,6 +5,7 @@
 
 #include "formats/text.hpp"
 #include "record/description.hpp"
+#include "results/statistics/tuning.hpp"
 
 namespace assay::dataset {
 namespace {
@@ -148,6 +149,24 @@ std::vector<Group> panels_on(const VariedSetting& x, const VariedSetting& y, con
   return panels;
 }
 
+/// The heat map of `assay tune`, which is drawn although a search leaves many cells empty. It has
+/// the process grid against the block size or, for a benchmark without one, against the size. The
+/// grid determines the ranks and the threads, and the size is rounded to suit both axes.
+SettingGrid search_grid(const Group& configurations, const Description& benchmark) {
+  const std::string share = std::string(tag_prefix) + memory_share_tag;
+  const std::string x = !benchmark.tuning_column.empty()                   ? benchmark.tuning_column
+                        : configurations.front()->settings.contains(share) ? share
+                                                                           : "local";
+  const Names free = {x,           "grid",  "ranks",  "threads",
+                      "libraries", "local", "global", benchmark.size_column};
+  SettingGrid grid{x, "grid",
+                   alike_but_for(having_setting(having_setting(configurations, x), "grid"), free)};
+  std::erase_if(grid.panels, [&](const Group& cells) {
+    return count_scored(cells) == 0 || !has_unique_places(cells, {x, "grid"});
+  });
+  return grid;
+}
+
 }  // namespace
 
 double place_on(const std::string& axis, const Configuration& configuration) {
@@ -159,6 +178,11 @@ double place_on(const std::string& axis, const Configuration& configuration) {
 Variation variation_of(const Group& configurations) {
   const Description& benchmark =
       description_named(configurations.front()->settings.at("benchmark"));
+  const auto is_searched = [](const Configuration* c) { return is_tuning_search(c->settings); };
+  if (std::ranges::all_of(configurations, is_searched)) {
+    SettingGrid grid = search_grid(configurations, benchmark);
+    if (!grid.panels.empty()) return {.grids = {std::move(grid)}};
+  }
   const std::vector<VariedSetting> varied = varied_settings(configurations, benchmark);
   Variation variation;
   if (varied.size() > 1) {

@@ -5,6 +5,7 @@
 
 #include "formats/text.hpp"
 #include "results/statistics/sweeps.hpp"
+#include "results/statistics/tuning.hpp"
 #include "results/statistics/work.hpp"
 
 namespace assay::dataset {
@@ -288,6 +289,14 @@ void append_scope(ScopeCharts& all, const ScopeCharts& more) {
   all.detailed.insert(all.detailed.end(), more.detailed.begin(), more.detailed.end());
 }
 
+/// A stage of `assay tune`: the heat map of a search, or the bars and details of the finalists.
+ScopeCharts tuning_charts(const Group& members) {
+  const bool is_search = is_tuning_search(members.front()->settings);
+  Charts charts = is_search ? variation_charts(members, {{}, is_curve_chart}) : Charts();
+  append_charts(charts, score_charts(members, charts));
+  return {{}, charts, is_search ? Group() : scored_only(members)};
+}
+
 /// Curves come before bars. Bars that a curve shows are removed, and so is a bar chart that only
 /// regroups the bars of an earlier one.
 Charts without_repeats(Charts charts) {
@@ -389,6 +398,10 @@ Charts ChartChooser::comparison_charts(const Group& members, bool pools_variants
 ScopeCharts ChartChooser::for_experiment(const Group& members) {
   ScopeCharts all;
   for (const Group& of_benchmark : grouped_by(members, {"benchmark"})) {
+    if (is_tuning_run(of_benchmark.front()->settings)) {
+      append_scope(all, tuning_charts(of_benchmark));
+      continue;
+    }
     Charts charts = scaling_charts(of_benchmark);
     const Charts comparisons = comparison_charts(of_benchmark, false);
     append_charts(charts, comparisons);

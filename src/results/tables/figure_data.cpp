@@ -6,6 +6,7 @@
 #include "base/backend_names.hpp"
 #include "base/strings.hpp"
 #include "results/statistics/sweeps.hpp"
+#include "results/statistics/tuning.hpp"
 #include "results/tables/names.hpp"
 
 namespace assay::dataset {
@@ -42,12 +43,27 @@ Json axis_json(const std::string& axis, const std::vector<Group>& groups) {
     const double place = place_on(axis, *c);
     return std::pair(std::isnan(place) ? Json() : Json(place), value_of(c->settings, axis));
   });
+  if (axis == "grid") {
+    std::ranges::stable_sort(points, {}, [](const Configuration* c) {
+      const std::string grid = exact_text(c->settings.at("grid"));
+      return std::pair(value_of(c->settings, "ranks"), std::strtol(grid.c_str(), nullptr, 10));
+    });
+  }
+  // In a search, the grid determines how a node's cores are divided.
+  const bool shows_threads =
+      axis == "grid" && is_tuning_search(points.front()->settings) &&
+      grouped_by(points, {"threads"}).size() > 1 &&
+      grouped_by(points, {"threads", axis}).size() == grouped_by(points, {axis}).size();
   const std::string shown = tick_setting(axis, points);
   Json ticks = Json::array();
   for (const Group& of_value : grouped_by(points, {axis})) {
     const Configuration& c = *of_value.front();
-    Fields tick = {{"value", value_of(c.settings, axis)},
-                   {"text", tick_text(shown, value_of(c.settings, shown))}};
+    Fields tick = {
+        {"value", value_of(c.settings, axis)},
+        {"text",
+         tick_text(shown, value_of(c.settings, shown)) +
+             (shows_threads ? ", " + label_phrase("threads", value_of(c.settings, "threads"))
+                            : "")}};
     put(tick, "place", place_on(axis, c));
     ticks.push_back(tick);
   }

@@ -61,15 +61,16 @@ Json page_data(const Dataset& dataset) {
   for (const RecordedRun& run : dataset.runs) {
     if (is_made_up(run.settings) || is_made_up(run.results)) ++made_up;
   }
-  return {{"findings",
-           findings_json({fastest_program(all, subjects, dataset.baseline_program),
-                          gpu_against_cpu(all, subjects, dataset.baseline_program),
-                          fastest_variant(all, subjects), lost_efficiency(configurations, subjects),
-                          step_changes(all, subjects), failed_runs(dataset, all, subjects),
-                          noisy_trials(all, subjects), excluded_runs(dataset)})},
-          {"not_counted", not_counted},
-          {"excluded", excluded},
-          {"made_up_runs", made_up}};
+  return {
+      {"findings", findings_json({fastest_program(all, subjects, dataset.baseline_program),
+                                  gpu_against_cpu(all, subjects, dataset.baseline_program),
+                                  fastest_variant(all, subjects), tuned_settings(all, subjects),
+                                  lost_efficiency(configurations, subjects),
+                                  step_changes(all, subjects), failed_runs(dataset, all, subjects),
+                                  noisy_trials(all, subjects), excluded_runs(dataset)})},
+      {"not_counted", not_counted},
+      {"excluded", excluded},
+      {"made_up_runs", made_up}};
 }
 
 }  // namespace assay::dataset

@@ -8,6 +8,7 @@
 
 #include "record/description.hpp"
 #include "results/statistics/comparisons.hpp"
+#include "results/statistics/tuning.hpp"
 #include "results/statistics/work.hpp"
 #include "results/tables/findings/contests.hpp"
 #include "results/tables/findings/subjects.hpp"
@@ -285,8 +286,10 @@ Topic fastest_variant(const Group& all, const Subjects& subjects) {
   Ranking ranking(subjects, {"heat-map", "parameter", "kernels", "size", "weak-scaling",
                              "strong-scaling", "matched-scaling", "scores", "history"});
   for (Group experiment : by_experiment(all)) {
-    std::erase_if(experiment,
-                  [](const Configuration* c) { return trials_of(*c, "score").empty(); });
+    // The leader of a search is only the luckiest, and the finalists have a topic of their own.
+    std::erase_if(experiment, [](const Configuration* c) {
+      return trials_of(*c, "score").empty() || is_tuning_run(c->settings);
+    });
     std::vector<Contest> contests;
     for (const Group& group : grouped(experiment, [](const Configuration* c) {
            Fields work = c->settings;

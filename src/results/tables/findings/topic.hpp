@@ -37,6 +37,9 @@ Topic gpu_against_cpu(const Group& all, const Subjects& subjects,
                       const std::string& baseline_program);
 Topic fastest_variant(const Group& all, const Subjects& subjects);
 
+// tuning.cpp
+Topic tuned_settings(const Group& all, const Subjects& subjects);
+
 // trends.cpp
 Topic lost_efficiency(const std::vector<Configuration>& all, const Subjects& subjects);
 Topic step_changes(const Group& all, const Subjects& subjects);
