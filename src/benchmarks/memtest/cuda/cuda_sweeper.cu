@@ -34,11 +34,13 @@ __global__ void __launch_bounds__(threads) sweep_kernel(const Sweep sweep, const
     const std::int64_t i = first + k * threads;
     if (i >= count) break;
     const Word index = slice.first_index + 2 * i;
-    packs[i] = {pattern_word(sweep.written, index), pattern_word(sweep.written, index + 1)};
+    // Checking first makes the store wait for the load. A store that meets its own pending load in
+    // the L2 cache halves the bandwidth.
     if constexpr (checks) {
       check_word(sweep.expected, index, seen[k].x, slice.report);
       check_word(sweep.expected, index + 1, seen[k].y, slice.report);
     }
+    packs[i] = {pattern_word(sweep.written, index), pattern_word(sweep.written, index + 1)};
   }
 }
 
