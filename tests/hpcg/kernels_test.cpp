@@ -179,6 +179,12 @@ TEST_P(KernelSets, MatchesItOnAwkwardSizes) {
   compare({72, 40, 16}, 32);
 }
 
+TEST_P(KernelSets, MatchesItWithTheSlicesOfALargeLevel) {
+  if (GetParam().backend != std::string("cuda")) GTEST_SKIP() << "only CUDA has such slices";
+  compare({56, 40, 24}, 4, expect_same_results,
+          [](Storages& storages) { storages[0].slice_rows = storages[1].slice_rows = 256; });
+}
+
 class HumpOrderedKernels : public KernelSets {};
 
 // tests/run repeats a test of this name on several ranks.

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "benchmarks/dense/cuda/distributed_shared_memory.cuh"
 #include "benchmarks/dense/cuda/sub_panel_kernel.cuh"
+#include "platform/backend/cuda/runtime/distributed_shared_memory.cuh"
 
 // The time of a short sub-panel is all latency. On sm_90 and later, a short sub-panel that needs no
 // other rank fits into one thread block cluster. Each thread keeps one row in registers, and the
@@ -44,7 +44,7 @@ __global__ void __launch_bounds__(sub_panel_threads, 1)
     cluster_sub_panel_kernel(const __grid_constant__ SubPanel<double> sub_panel, int tile_rows) {
   // Each block's candidate. Double-buffered, as a block may be one column ahead.
   __shared__ ClusterCandidate block_messages[2][max_cluster_blocks];
-  __shared__ ClusterMbarrier mbarriers[2];
+  __shared__ cuda::ClusterMbarrier mbarriers[2];
   __shared__ double leading_keys[max_cluster_blocks];  // Each warp's largest magnitude.
   __shared__ int leading_rows[max_cluster_blocks];
   __shared__ __align__(16) double candidate[max_sub_panel_width];
@@ -61,7 +61,7 @@ __global__ void __launch_bounds__(sub_panel_threads, 1)
   double* const stored =
       sub_panel.local_panel.data + sub_panel.begin * sub_panel.local_panel.stride + row;
   if (thread < 2) mbarriers[thread].set_up();
-  cluster_sync();
+  cuda::cluster_sync();
   RotatingRow mine;
   mine.each([&](int c, double& value) {
     value = has_row && c < width ? __ldcg(stored + c * sub_panel.local_panel.stride) : 0;
@@ -81,7 +81,7 @@ __global__ void __launch_bounds__(sub_panel_threads, 1)
     if (has_row && row == best) mine.each([&](int c, double& value) { candidate[c] = value; });
     __syncthreads();
 
-    ClusterMbarrier& mbarrier = mbarriers[j % 2];
+    cuda::ClusterMbarrier& mbarrier = mbarriers[j % 2];
     ClusterCandidate* const received = block_messages[j % 2];
     if (warp < blocks) {
       const bool is_valid = best != no_pivot && j + lane < width;
@@ -117,7 +117,7 @@ __global__ void __launch_bounds__(sub_panel_threads, 1)
         at != no_pivot ? sub_panel.global_row(at) : no_pivot;
   }
   collect_pivot_rows(sub_panel, chosen);
-  cluster_sync();  // No block may exit while a store to its shared memory is in flight.
+  cuda::cluster_sync();  // No block may exit while a store to its shared memory is in flight.
 }
 
 }  // namespace assay::dense

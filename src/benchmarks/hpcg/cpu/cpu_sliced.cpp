@@ -94,7 +94,8 @@ class CpuSlicedOps final : public SlicedOps {
   // The period gives each thread one slab of planes. Slabs under eight planes converge worse, so
   // with many threads the period stays at 8 and the threads share planes, as long as each thread
   // has enough rows between two barriers.
-  Storage storage(const Subdomain& subdomain, bool /*for_jacobi*/) const override {
+  Storage storage(const Subdomain& subdomain, bool /*is_finest*/,
+                  bool /*for_jacobi*/) const override {
     constexpr int min_rows_between_barriers = 512;
     constexpr int longest_period = 4096;  // A Tag has 16 bits.
     const int threads = omp_get_max_threads();

@@ -11,23 +11,27 @@ namespace assay::hpcg {
 /// The tuned kernels for CUDA. A thread block takes a slice, and a thread takes a row.
 class CudaSlicedOps final : public SlicedOps {
  public:
-  static constexpr int slice_rows = gpu_slice_rows;
   static constexpr int max_colours = 192;
+  /// The rows of a slice on a large level. On an H100, that is 0.7% faster than gpu_slice_rows at
+  /// 256^3 and 312^3, but 1.2% slower at 64^3.
+  static constexpr int large_slice_rows = 256;
 
   CudaSlicedOps(const cuda::Queue& queue, Reducer& reducer) : queue_(queue), reducer_(reducer) {}
 
   /// Chooses the colouring, by measurements on an H100. With a period of 16 or more, the planes
   /// that consecutive colours read stay in the L2 cache, and CG needs fewer iterations than with
   /// eight colours. Colours of about 180,000 rows are best: 256^3 is 1.4% slower with a period of
-  /// 16 than with 24.
-  Storage storage(const Subdomain& subdomain, bool for_jacobi) const override {
+  /// 16 than with 24. A shorter period pays only on the finest level, by saving iterations: 152^3
+  /// needs 50 with a period of 4, and 55 with eight colours.
+  Storage storage(const Subdomain& subdomain, bool is_finest, bool for_jacobi) const override {
     const int longest = std::clamp(subdomain.rows() / (4 * 170'000) / 2 * 2, 2, max_colours / 4);
     // Take the shortest period with no more planes per colour than `longest` has, so that the
     // colours are of similar size.
     const int planes = (subdomain.size[2] + longest - 1) / longest;
     const int period = (subdomain.size[2] + 2 * planes - 1) / (2 * planes) * 2;
-    return {.ordering = for_jacobi || period < 16 ? eight_colours() : plane_ordering(period),
-            .slice_rows = slice_rows};
+    return {.ordering = for_jacobi || period < (is_finest ? 4 : 16) ? eight_colours()
+                                                                    : plane_ordering(period),
+            .slice_rows = subdomain.rows() > 1'000'000 ? large_slice_rows : gpu_slice_rows};
   }
   std::vector<std::string> optimizations() const override;
   void convert(const SliceLayout& layout, const Sliced& a, const Subdomain& subdomain,
@@ -46,14 +50,16 @@ class CudaSlicedOps final : public SlicedOps {
 
  private:
   /// The size of a sweep kernel's wave: how many of its thread blocks the GPU runs at once.
-  int wave_of(const void* kernel);
+  int wave_of(const void* kernel, int threads);
+  bool fits_cluster(const SliceLayout& layout) const;
+  void sweep_in_cluster(const SliceLayout& layout, const Sliced& a, Sweep sweep, const Operands& v);
 
   cuda::Queue queue_;
   Reducer& reducer_;
   std::map<const void*, int> waves_;
-  /// The matrix entries, of 12 bytes each, that a sweep prefetches: a seventh of the L2 cache. On
-  /// an H100 this gains 3%, and twice as much is slower.
-  int prefetch_entries_ = cuda::attribute(cudaDevAttrL2CacheSize) / 7 / 12;
+  /// The matrix entries, of 12 bytes each, that a sweep prefetches: a ninth of the L2 cache. On
+  /// an H100 this gains 3%, and a fifth of the cache gains less.
+  int prefetch_entries_ = cuda::attribute(cudaDevAttrL2CacheSize) / 9 / 12;
 };
 
 }  // namespace assay::hpcg

@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "benchmarks/hpcg/cuda/cuda_sliced.cuh"
+#include "benchmarks/hpcg/cuda/sliced_row.cuh"
 
 // The tuned SymGS and SpMV kernels. A slice stores its rows' parts consecutively, so every kernel
 // reads one contiguous run of entries. With programmatic dependent launch, a thread loads its run
@@ -10,43 +10,11 @@
 namespace assay::hpcg {
 namespace {
 
-constexpr int slice_rows = CudaSlicedOps::slice_rows;
-constexpr int row_entries = directions - 1;
-
-/// Up to `capacity` entries of one row, held in registers.
-template <int capacity>
-struct Entries {
-  int columns[capacity];
-  double values[capacity];
-
-  /// Uses streaming loads, so that the matrix does not evict the vectors from the L2 cache.
-  __device__ Entries(const int* first_column, const double* first_value, int width) {
-#pragma unroll
-    for (int k = 0; k < capacity; ++k) {
-      const int offset = k * slice_rows;
-      columns[k] = k < width ? __ldcs(first_column + offset) : 0;
-      values[k] = k < width ? __ldcs(first_value + offset) : 0;
-    }
-  }
-
-  /// Two sums of a_ij x_j: .x over the entries before `split`, and .y over the rest.
-  __device__ double2 multiply(int split, int width, const double* x) const {
-    double2 sums{0, 0};
-#pragma unroll
-    for (int k = 0; k < capacity; ++k) {
-      const double xj = k < width ? x[columns[k]] : 0;
-      if (k < split) {
-        sums.x += values[k] * xj;
-      } else {
-        sums.y += values[k] * xj;
-      }
-    }
-    return sums;
-  }
-  __device__ double multiply(int width, const double* x) const {
-    return multiply(capacity, width, x).x;
-  }
-};
+/// Calls `body` with the rows of a level's slices as a compile-time constant.
+template <class Body>
+void with_slice_rows(const Sliced& a, Body body) {
+  with_one_of<gpu_slice_rows, CudaSlicedOps::large_slice_rows>(a.slice_rows, body);
+}
 
 /// Prefetches into L2. This is safe before the previous kernel has ended, because the L2 cache is
 /// coherent.
@@ -65,18 +33,7 @@ __device__ void prefetch_run([[maybe_unused]] const T* first, [[maybe_unused]] i
 #endif
 }
 
-/// Streaming accesses, for vectors that a kernel uses only once.
-__device__ double load_once(const double* address) { return __ldcs(address); }
-__device__ void store_once(double* address, double value) { __stcs(address, value); }
-
-/// The sweep kernel's arguments: the rows of one colour.
-struct ColourRows {
-  const int* columns;  ///< Starts at the first entry that the sweep reads.
-  const double* values;
-  const double* diagonal;
-  int first_row;
-  int lower_width;
-  int width;
+struct Waves {
   int wave = 0;   ///< The number of blocks that the GPU runs at once.
   int ahead = 0;  ///< The number of slices to prefetch beyond the first wave.
 };
@@ -84,43 +41,33 @@ struct ColourRows {
 /// When the previous kernel ends, the first wave of blocks already has its matrix entries and reads
 /// x from the cache, so DRAM would be idle. To keep DRAM busy, each of the last `ahead` blocks of
 /// that wave prefetches one slice of the second wave.
-__device__ void prefetch_next_wave(const ColourRows& a) {
+template <int slice_rows>
+__device__ void prefetch_next_wave(const ColourRows& a, Waves waves) {
   const auto block = static_cast<int>(blockIdx.x);
-  const int slice = block + a.ahead;
-  if (threadIdx.x > 0 || block >= a.wave || slice < a.wave || slice >= static_cast<int>(gridDim.x))
+  const int slice = block + waves.ahead;
+  if (threadIdx.x > 0 || block >= waves.wave || slice < waves.wave ||
+      slice >= static_cast<int>(gridDim.x))
     return;
   const std::int64_t first = std::int64_t{slice} * (row_entries * slice_rows);
   prefetch_run(a.columns + first, a.width * slice_rows);
   prefetch_run(a.values + first, a.width * slice_rows);
 }
 
-template <Sweep sweep, int capacity>
-__global__ void __launch_bounds__(slice_rows) sweep_kernel(ColourRows a, Operands v) {
+template <Sweep sweep, int capacity, int slice_rows>
+__global__ void __launch_bounds__(slice_rows) sweep_kernel(ColourRows a, Waves waves, Operands v) {
   cuda::pdl_launch_dependents();
   const int row = a.first_row + static_cast<int>(blockIdx.x * slice_rows + threadIdx.x);
   const std::int64_t first = std::int64_t{blockIdx.x} * (row_entries * slice_rows) + threadIdx.x;
-  const Entries<capacity> entries(a.columns + first, a.values + first, a.width);
+  const Entries<capacity, slice_rows> entries(a.columns + first, a.values + first, a.width);
   const double d = __ldcs(a.diagonal + row);
   prefetch((sweep == Sweep::finish_upper ? v.x : v.r) + row);
   if (sweep == Sweep::resume_lower) prefetch(v.u + row);
   cuda::pdl_wait();
-  prefetch_next_wave(a);
+  prefetch_next_wave<slice_rows>(a, waves);
 
-  if constexpr (sweep == Sweep::finish_upper) {
-    const double x = v.x[row];
-    const double u = entries.multiply(a.width, v.x);
-    if (v.u != nullptr) store_once(v.u + row, u);
-    v.x[row] = x - u / d;
-  } else if constexpr (writes_t(sweep)) {
-    const double r = load_once(v.r + row);
-    const double u = sweep == Sweep::resume_lower ? load_once(v.u + row) : 0;
-    const double2 sums = entries.multiply(a.lower_width, a.width, v.x);
-    store_once(v.t + row, r - sums.x);
-    v.x[row] = (r - sums.x - u - sums.y) / d;
-  } else {
-    const double r = load_once(v.r + row);
-    v.x[row] = (r - entries.multiply(a.width, v.x)) / d;
-  }
+  const Relaxation<sweep> relaxation(v, row);
+  relaxation.finish(v, d,
+                    entries.multiply(writes_t(sweep) ? a.lower_width : capacity, a.width, v.x));
 }
 
 /// The colours that one launch works on. Consecutive blocks take slices of different colours,
@@ -140,7 +87,8 @@ struct Colours {
       : list{}, count(0), max_slices(0) {
     for (const Segment& segment : layout.segments) {
       if (coarse_only && !segment.is_coarse()) continue;
-      list.at(count++) = {segment.first_row / slice_rows, segment.slices, width_of(segment, parts)};
+      list.at(count++) = {segment.first_row / layout.slice_rows, segment.slices,
+                          width_of(segment, parts)};
       max_slices = std::max(max_slices, segment.slices);
     }
   }
@@ -154,7 +102,7 @@ struct Colours {
   }
 };
 
-template <SpmvKind spmv>
+template <SpmvKind spmv, int slice_rows>
 __global__ void __launch_bounds__(slice_rows)
     spmv_kernel(Sliced a, const __grid_constant__ Colours colours, Operands v, double* partials) {
   cuda::pdl_launch_dependents();
@@ -167,7 +115,7 @@ __global__ void __launch_bounds__(slice_rows)
   const int row = slice * slice_rows + static_cast<int>(threadIdx.x);
   const int width = spmv == SpmvKind::swept_residual ? colours.mine().width : row_entries;
   const std::int64_t first = std::int64_t{slice} * (row_entries * slice_rows) + threadIdx.x;
-  const Entries<row_entries> entries(a.columns + first, a.values + first, width);
+  const Entries<row_entries, slice_rows> entries(a.columns + first, a.values + first, width);
   const double d = __ldcs(a.diagonal + row);
   cuda::pdl_wait();
 
@@ -193,52 +141,54 @@ __global__ void prolong_kernel(Sliced a, const __grid_constant__ Colours colours
   cuda::pdl_launch_and_wait();
   const int slice = colours.my_slice();
   if (slice >= 0)
-    prolong_row(a, coarse_x, add, x, slice * slice_rows + static_cast<int>(threadIdx.x));
+    prolong_row(a, coarse_x, add, x, slice * a.slice_rows + static_cast<int>(threadIdx.x));
 }
 
 /// The sweep kernel with the fewest registers that still holds `width` entries.
-template <Sweep sweep>
+template <Sweep sweep, int slice_rows>
 auto sweep_kernel_for(int width) {
   constexpr Parts parts = parts_of(sweep);
   if constexpr (parts.end - parts.first < part::count) {
-    if (width <= 4) return sweep_kernel<sweep, 4>;
-    if (width <= 10) return sweep_kernel<sweep, 10>;
-    if (width <= 17) return sweep_kernel<sweep, 17>;
+    if (width <= 4) return sweep_kernel<sweep, 4, slice_rows>;
+    if (width <= 10) return sweep_kernel<sweep, 10, slice_rows>;
+    if (width <= 17) return sweep_kernel<sweep, 17, slice_rows>;
   }
-  return sweep_kernel<sweep, row_entries>;
+  return sweep_kernel<sweep, row_entries, slice_rows>;
 }
 
 }  // namespace
 
-int CudaSlicedOps::wave_of(const void* kernel) {
+int CudaSlicedOps::wave_of(const void* kernel, int threads) {
   int& blocks = waves_[kernel];
   if (blocks > 0) return blocks;
-  cuda::check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, kernel, slice_rows, 0),
+  cuda::check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, kernel, threads, 0),
               "examine a kernel");
   return blocks *= cuda::attribute(cudaDevAttrMultiProcessorCount);
 }
 
 void CudaSlicedOps::sweep(const SliceLayout& layout, const Sliced& a, Sweep sweep,
                           const Operands& v, const SweepCallback& callback) {
-  const Parts parts = parts_of(sweep);
+  if (fits_cluster(layout)) {
+    if (callback) callback(0);
+    return sweep_in_cluster(layout, a, sweep, v);
+  }
   const int colours = static_cast<int>(layout.segments.size());
   for (int step = colours_skipped(sweep); step < colours; ++step) {
     const Segment& segment = layout.segments[is_forward(sweep) ? step : colours - 1 - step];
-    ColourRows rows{.columns = a.columns + segment.offset[parts.first],
-                    .values = a.values + segment.offset[parts.first],
-                    .diagonal = a.diagonal,
-                    .first_row = segment.first_row,
-                    .lower_width = segment.width[part::lower],
-                    .width = width_of(segment, parts)};
+    const ColourRows rows = rows_for_sweep(a, segment, sweep);
+    void (*kernel)(ColourRows, Waves, Operands) = nullptr;
     with_constant(sweep, [&](auto kind) {
-      const auto kernel = sweep_kernel_for<decltype(kind)::value>(rows.width);
-      if (queue_.overlap_launches && rows.width > 0) {
-        rows.wave = wave_of(reinterpret_cast<const void*>(kernel));
-        rows.ahead = std::min(rows.wave, prefetch_entries_ / (slice_rows * rows.width));
-      }
-      cuda::launch(queue_, kernel, segment.slices, slice_rows, rows, v.for_rows_of(segment));
+      with_slice_rows(a, [&](auto slice_rows) {
+        kernel = sweep_kernel_for<decltype(kind)::value, decltype(slice_rows)::value>(rows.width);
+      });
     });
-    if (step == 0 && callback) callback(segment.slices * slice_rows);
+    Waves waves;
+    if (queue_.overlap_launches && rows.width > 0) {
+      waves.wave = wave_of(reinterpret_cast<const void*>(kernel), a.slice_rows);
+      waves.ahead = std::min(waves.wave, prefetch_entries_ / (a.slice_rows * rows.width));
+    }
+    cuda::launch(queue_, kernel, segment.slices, a.slice_rows, rows, waves, v.for_rows_of(segment));
+    if (step == 0 && callback) callback(rows.rows);
   }
 }
 
@@ -247,8 +197,10 @@ void CudaSlicedOps::spmv(const SliceLayout& layout, const Sliced& a, SpmvKind sp
   const Colours colours(layout, is_coarse_only(spmv), parts_of(spmv));
   double* partials = v.dot != nullptr ? reducer_.partials() : nullptr;
   with_constant(spmv, [&](auto kind) {
-    cuda::launch(queue_, spmv_kernel<decltype(kind)::value>, colours.blocks(), slice_rows, a,
-                 colours, v, partials);
+    with_slice_rows(a, [&](auto rows) {
+      cuda::launch(queue_, spmv_kernel<decltype(kind)::value, decltype(rows)::value>,
+                   colours.blocks(), a.slice_rows, a, colours, v, partials);
+    });
   });
   if (v.dot != nullptr) reducer_.finish(colours.blocks(), false, v.dot);
 }
@@ -272,7 +224,8 @@ void CudaSlicedOps::restore_boundary(const Sliced& a, const HaloCorrection& v) {
 void CudaSlicedOps::prolong(const SliceLayout& layout, const Sliced& a, const double* coarse_x,
                             bool add, double* x) {
   const Colours colours(layout, true, {});
-  cuda::launch(queue_, prolong_kernel, colours.blocks(), slice_rows, a, colours, coarse_x, add, x);
+  cuda::launch(queue_, prolong_kernel, colours.blocks(), a.slice_rows, a, colours, coarse_x, add,
+               x);
 }
 
 }  // namespace assay::hpcg

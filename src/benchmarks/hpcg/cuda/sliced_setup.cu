@@ -14,7 +14,7 @@ void CudaSlicedOps::convert(const SliceLayout& layout, const Sliced& a, const Su
                    [=] __device__(int i) { number_row(a, segment, subdomain, i); });
   }
   for (const Segment& segment : layout.segments) {
-    cuda::for_each(queue_, std::int64_t{segment.slices} * slice_rows, [=] __device__(int i) {
+    cuda::for_each(queue_, std::int64_t{segment.slices} * a.slice_rows, [=] __device__(int i) {
       convert_row(a, segment, subdomain, source, coarse_position, i);
     });
   }

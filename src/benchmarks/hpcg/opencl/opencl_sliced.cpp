@@ -34,7 +34,8 @@ class OpenClSlicedOps final : public SlicedOps {
 
   /// Each colour's kernel must wait for the previous one to end, so few colours are best. On an
   /// H100 at 256^3, 64 colours are 11% slower than 8.
-  Storage storage(const Subdomain& /*subdomain*/, bool /*for_jacobi*/) const override {
+  Storage storage(const Subdomain& /*subdomain*/, bool /*is_finest*/,
+                  bool /*for_jacobi*/) const override {
     return {.ordering = eight_colours(), .slice_rows = gpu_slice_rows};
   }
   std::vector<std::string> optimizations() const override { return {}; }

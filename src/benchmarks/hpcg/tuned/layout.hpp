@@ -102,8 +102,7 @@ struct SliceLayout {
   std::vector<std::vector<Segment>> colours;
 };
 
-/// The rows of a slice on a GPU. On an H100, 256 rows are 0.9% faster at 256^3, but 1.2% slower at
-/// 64^3.
+/// The rows of a slice on a GPU. CUDA takes more on large levels.
 constexpr int gpu_slice_rows = 128;
 
 SliceLayout make_layout(const Subdomain& subdomain, const Storage& storage);

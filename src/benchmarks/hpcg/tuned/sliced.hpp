@@ -161,7 +161,7 @@ class SlicedOps {
  public:
   virtual ~SlicedOps() = default;
 
-  virtual Storage storage(const Subdomain& subdomain, bool for_jacobi) const = 0;
+  virtual Storage storage(const Subdomain& subdomain, bool is_finest, bool for_jacobi) const = 0;
   /// The optimisations that this backend adds, for the record.
   virtual std::vector<std::string> optimizations() const = 0;
 

@@ -301,7 +301,8 @@ Storages preferred_storages(const Context& context, const Problem& problem,
                             const Smoother& smoother) {
   Storages storages;
   for (int l = 0; l < levels; ++l) {
-    storages[l] = context.operations.sliced().storage(problem[l].subdomain(), smoother.is_jacobi());
+    storages[l] =
+        context.operations.sliced().storage(problem[l].subdomain(), l == 0, smoother.is_jacobi());
   }
   return storages;
 }

@@ -34,6 +34,13 @@ __device__ inline void pdl_launch_and_wait() {
   pdl_wait();
 }
 
+/// The same prologue for a long chain of kernels that shares the GPU with other streams. Only the
+/// next kernel then waits on an SM, and not the whole chain.
+__device__ inline void pdl_wait_and_launch() {
+  pdl_wait();
+  pdl_launch_dependents();
+}
+
 /// The GPU's global timer, in nanoseconds.
 __device__ inline std::int64_t now_ns() {
   std::int64_t now = 0;
@@ -49,20 +56,44 @@ constexpr unsigned blocks_for(std::int64_t items, int per_block) {
   return static_cast<unsigned>((items + per_block - 1) / per_block);
 }
 
+/// A kernel's thread blocks.
+struct Grid {
+  // NOLINTBEGIN(google-explicit-constructor)
+  Grid(dim3 shape) : blocks(shape) {}
+  Grid(unsigned count) : blocks(count) {}
+  // NOLINTEND(google-explicit-constructor)
+  /// Up to 8 blocks that form one thread block cluster (sm_90 and later).
+  static Grid cluster(unsigned count) {
+    Grid grid(count);
+    grid.is_cluster = true;
+    return grid;
+  }
+
+  dim3 blocks;
+  bool is_cluster = false;
+};
+
 /// Queues a kernel, with PDL if the queue allows it. An empty grid launches nothing.
 template <class... Parameters, class... Arguments>
-void launch(const Queue& queue, void (*kernel)(Parameters...), dim3 grid, int threads,
+void launch(const Queue& queue, void (*kernel)(Parameters...), Grid grid, int threads,
             const Arguments&... arguments) {
-  if (grid.x == 0) return;
-  cudaLaunchAttribute overlap{};
-  overlap.id = cudaLaunchAttributeProgrammaticStreamSerialization;
-  overlap.val.programmaticStreamSerializationAllowed = 1;
+  if (grid.blocks.x == 0) return;
+  cudaLaunchAttribute attributes[2] = {};
   cudaLaunchConfig_t config{};
-  config.gridDim = grid;
+  config.gridDim = grid.blocks;
   config.blockDim = dim3(threads);
   config.stream = queue.stream;
-  config.attrs = &overlap;
-  config.numAttrs = queue.overlap_launches ? 1 : 0;
+  config.attrs = attributes;
+  if (queue.overlap_launches) {
+    cudaLaunchAttribute& overlap = attributes[config.numAttrs++];
+    overlap.id = cudaLaunchAttributeProgrammaticStreamSerialization;
+    overlap.val.programmaticStreamSerializationAllowed = 1;
+  }
+  if (grid.is_cluster) {
+    cudaLaunchAttribute& cluster = attributes[config.numAttrs++];
+    cluster.id = cudaLaunchAttributeClusterDimension;
+    cluster.val.clusterDim = {grid.blocks.x, 1, 1};
+  }
   check(cudaLaunchKernelEx(&config, kernel, arguments...), "launch a kernel");
 }
 

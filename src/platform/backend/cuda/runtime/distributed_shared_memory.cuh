@@ -5,7 +5,7 @@
 // Asynchronous stores into the distributed shared memory of a thread block cluster (sm_90 and
 // later). The receiver's mbarrier counts the bytes that arrive, so no fence is needed.
 
-namespace assay::dense {
+namespace assay::cuda {
 
 __device__ inline void cluster_sync() {
 #if __CUDA_ARCH__ >= 900
@@ -74,4 +74,4 @@ class ClusterMbarrier {
   [[maybe_unused]] std::uint64_t barrier_;
 };
 
-}  // namespace assay::dense
+}  // namespace assay::cuda
