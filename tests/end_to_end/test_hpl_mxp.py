@@ -53,7 +53,7 @@ class HplMxp(AssayTest):
         n = 1500
         record = self.record(f"--n={n}", "--nb=100", "--threads=3")
         precision = record["parameters"]["precision"]
-        self.assertIn(precision, ["fp16"] if BACKEND == "cuda" else ["bf16", "fp32"])
+        self.assertIn(precision, ["bf16", "fp16"] if BACKEND == "cuda" else ["bf16", "fp32"])
         problem = {"n": n, "nb": 100, "precision": precision, "matrix": "scaled"}
         self.assertEqual(record["problem"], problem)
         gflop = (2 / 3 * n**3 + 3 / 2 * n**2) / 1e9

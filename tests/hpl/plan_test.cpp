@@ -37,8 +37,21 @@ TEST(HplPlan, FitsOneCopyOfTheMatrixIn80GiB) {
 
 TEST(HplPlan, FitsTheMixedPrecisionMatrixWithNoCopyInFp64) {
   const hpl_mxp::Plan plan = hpl_mxp::make_plan({of_order(135168)}, gpu_node(), 1, false);
-  EXPECT_EQ(plan.precision, Precision::fp16);
+  EXPECT_EQ(plan.precision, Precision::bf16);
   EXPECT_LT(plan.need.gpu_bytes, 80e9);
+}
+
+TEST(HplPlan, TakesTheWidestMixedPrecisionBlocksOnlyIfTheyFit) {
+  EXPECT_EQ(hpl_mxp::make_plan({of_order(131072)}, gpu_node(), 1, false).nb, 8192);
+  for (std::int64_t n = 130000; n < 137000; n += 250) {
+    EXPECT_NO_THROW(hpl_mxp::make_plan({of_order(n)}, gpu_node(), 1, false)) << n;
+  }
+}
+
+TEST(HplPlan, DefaultsToFp16OnGpusWithoutBf16) {
+  hpl_mxp::Request request{of_order(8192)};
+  request.gpus_have_bf16 = false;
+  EXPECT_EQ(hpl_mxp::make_plan(request, gpu_node(), 1, false).precision, Precision::fp16);
 }
 
 TEST(HplPlan, FillsItsShareWithWholeBlocksAndGrowsWithTheRanks) {
@@ -76,6 +89,17 @@ TEST(HplPlan, WarmsUpAGpuWithThreeWholeBlocksAndTheSameLastOne) {
   EXPECT_EQ(warm_up(30000, 5000), 3 * 5000);
   EXPECT_EQ(warm_up(9000, 4096), 9000);
   EXPECT_EQ(warm_up(30001, 16384), 12288);
+}
+
+TEST(HplPlan, WarmsUpAtFullSizeOnlyIfTheSolveIsShort) {
+  const auto warm_up = [](std::int64_t n, bool has_fast_fp64) {
+    Placement placement = gpu_node();
+    placement.gpus.push_back({.has_fast_fp64 = has_fast_fp64});
+    return warm_up_n(make_plan(of_order(n), placement, 1, false), placement);
+  };
+  EXPECT_EQ(warm_up(23000, true), 23000);
+  EXPECT_LT(warm_up(23000, false), 10000);
+  EXPECT_LT(warm_up(65536, true), 10000);
 }
 
 TEST(HplPlan, ShrinksAShareThatIsNotFreeAndSaysSo) {

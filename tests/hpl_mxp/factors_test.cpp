@@ -173,6 +173,15 @@ TEST_P(MxpFactors, MultiplyBackAndRefineToLapacksSolutionOnAnyGrid) {
   });
 }
 
+TEST_P(MxpFactors, AreRightWithDiagonalBlocksOfManyTiles) {
+  dense::for_each_grid([&](const dense::Grid& grid) {
+    for (const MatrixKind kind : {MatrixKind::scaled, MatrixKind::fasi_higham}) {
+      expect_right_factors_and_solution(backend_for(Precision::tf32), grid, kind, Precision::tf32,
+                                        {450, 448});
+    }
+  });
+}
+
 TEST_P(MxpFactors, AreRightInAnyOrderOfAGpusStreams) {
   if (GetParam()) GTEST_SKIP() << "this test uses a mock GPU";
   dense::for_each_grid([&](const dense::Grid& grid) {

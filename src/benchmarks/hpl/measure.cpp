@@ -7,6 +7,7 @@
 namespace assay::hpl {
 
 std::int64_t warm_up_n(const Plan& plan, const Placement& placement) {
+  if (plan.warms_up_at_full_size) return plan.n;
   if (!placement.on_gpu()) return std::min<std::int64_t>({plan.n, 4 * plan.nb, 1024});
   // cuSOLVER picks its kernels by the order, and loading them takes longer than a solve at N =
   // 4096.

@@ -209,6 +209,8 @@ Plan make_plan(const Request& request, const Sizing& sizing, const Placement& pl
   plan.n = request.n ? fit.exactly(sizes, *request.n) : fill_memory(request, sizes, fit, placement);
   plan.nb = nb_for(plan.n, request, sizing);
   plan.need = sizes.need(plan.n);
+  plan.warms_up_at_full_size = ranks == 1 && plan.n <= sizing.max_full_warm_up_n &&
+                               std::ranges::any_of(placement.gpus, &GpuInfo::has_fast_fp64);
   return plan;
 }
 

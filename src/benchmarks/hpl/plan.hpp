@@ -51,6 +51,9 @@ struct Plan {
   std::int64_t nb = 0;
   dense::GridShape grid{};
   LuSettings settings;
+  /// Whether the untimed warm-up has the timed run's order, and so loads every kernel that the run
+  /// will use.
+  bool warms_up_at_full_size = false;
   dense::SlabLayout slabs;
   double slab_bytes = 0;  ///< A rank's host memory for out-of-core slabs.
   /// The most device memory that a rank's arrays may take, and the cap from --device-memory.
@@ -75,6 +78,9 @@ struct Sizing {
   int vectors = 6;
   std::int64_t max_n = static_cast<std::int64_t>(hpl::max_n);
   dense::GridShape (*default_grid)(int ranks) = dense::squarest_grid;
+  /// Up to this order, a data-centre GPU solves the system in about a second. Loading cuBLAS's
+  /// kernels would take a noticeable part of that, so the warm-up has the full size.
+  std::int64_t max_full_warm_up_n = 40000;
 };
 
 /// Throws InputError for a bad request, and EnvironmentError if the problem does not fit. A dry run

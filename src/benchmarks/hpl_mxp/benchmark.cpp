@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "benchmarks/hpl/linpack.hpp"
 #include "benchmarks/hpl_mxp/description.hpp"
 #include "benchmarks/hpl_mxp/gemm_peak.hpp"
@@ -5,6 +7,7 @@
 #include "benchmarks/hpl_mxp/results.hpp"
 #include "benchmarks/hpl_mxp/summary.hpp"
 #include "formats/reports/reports.hpp"
+#include "formats/text.hpp"
 
 namespace assay::hpl_mxp {
 namespace {
@@ -23,14 +26,19 @@ void run(const Plan& plan, const Job& job, const Placement& placement) {
                     }});
 }
 
+/// A GPU that a dry run only assumes has no compute capability, and counts as a recent one.
+bool has_bf16(const GpuInfo& gpu) {
+  return to_number<double>(gpu.compute_capability).value_or(8) >= 8;
+}
+
 class MxpDriver final : public Driver {
  public:
   std::vector<Flag> flags() override {
     return flags_.with(
         {{"precision",
           &precision_,
-          "The precision of the LU's GEMM operands (default: fp16 on a GPU; on a CPU, bf16 if it "
-          "has BF16 instructions, else fp32). fp8 is unofficial",
+          "The precision of the LU's GEMM operands (default: bf16 if the processor has it, else "
+          "fp16 on a GPU and fp32 on a CPU). fp8 is unofficial",
           "",
           {"fp16", "bf16", "tf32", "fp32", "fp8"}},
          {"matrix",
@@ -63,6 +71,8 @@ class MxpDriver final : public Driver {
   std::vector<PlannedRun> plan(const Job& job, const Placement& placement) override {
     const int ranks = job.world.size();
     if (request_.may_use_cpu_bf16(placement)) request_.bf16 = bf16_support(job.world);
+    request_.gpus_have_bf16 =
+        job.world.min(std::ranges::all_of(placement.gpus, has_bf16) ? 1 : 0) > 0;
     job.world.agree([&] { plan_ = make_plan(request_, placement, ranks, job.options.dry_run); });
     job.world.agree([&] {
       if (plan_.precision != Precision::fp8 || !placement.device) return;

@@ -47,11 +47,12 @@ struct OperandBytes {
   std::int64_t upper_block;
 };
 
-/// Calls body(begin, end) for up to four bands of a triangular operand. Skipping each band's zeros
-/// saves 3/8 of the GEMM.
+/// Calls body(begin, end) for up to eight bands of a triangular operand. Skipping each band's
+/// zeros saves 3/8 of the GEMM with four bands, and 7/16 with eight.
 template <class Body>
 void for_bands(int order, const Body& body) {
-  const int band = (order + 255) / 256 * 64;
+  const int bands = order >= 4096 ? 8 : 4;
+  const int band = (order + 64 * bands - 1) / (64 * bands) * 64;
   for (int begin = 0; begin < order; begin += band) body(begin, std::min(order, begin + band));
 }
 

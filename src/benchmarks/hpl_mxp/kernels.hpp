@@ -3,6 +3,7 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <span>
 #include <string>
 
 #include "benchmarks/dense/kernels.hpp"
@@ -28,6 +29,15 @@ struct SquareBlock {
   constexpr void keep_inverse(int i, int j) const {
     *factors.at(i, j) = *(i > j ? lower_inverse : upper_inverse).at(i, j);
   }
+};
+
+/// C = alpha A B + beta C
+struct Gemm {
+  Matrix c;
+  float alpha;
+  Matrix a;
+  Matrix b;
+  float beta;
 };
 
 /// The work for which a persistent trailing GEMM leaves some SMs free.
@@ -73,6 +83,10 @@ class MixedKernels {
   /// Factors a tile without pivoting, and inverts both factors, in FP32. The inverses' zero
   /// triangles may be left unwritten.
   virtual void factor_tile(const SquareBlock& tile) = 0;
+  /// Runs up to three independent GEMMs of a diagonal block. `dense` must use the same stream.
+  virtual void multiply_together(dense::MatrixKernels<float>& dense, std::span<const Gemm> gemms) {
+    for (const Gemm& gemm : gemms) dense.multiply(gemm.c, gemm.alpha, gemm.a, gemm.b, gemm.beta);
+  }
   /// Overwrites L and U in `block.factors` with their inverses.
   virtual void keep_inverses(const SquareBlock& block) = 0;
   /// TRMV in FP32: y = (triangle of A) x. The diagonal term is added last, as it may be the

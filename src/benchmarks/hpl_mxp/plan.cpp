@@ -9,11 +9,12 @@ namespace assay::hpl_mxp {
 namespace {
 
 constexpr int lapack_iterations = 30;
+constexpr std::int64_t widest_nb = 8192;
 
 /// The default NB. Each trailing update reads and writes the FP32 matrix once, so only wide blocks
 /// keep the tensor cores busy. A single GPU gets wider ones, as it has no load balance to lose.
 std::int64_t default_nb(std::int64_t n, Precision precision, bool on_gpu, bool is_single_rank) {
-  if (on_gpu && is_single_rank && n >= 6000) return n >= 24000 ? 4096 : 2048;
+  if (on_gpu && is_single_rank && n >= 2048) return n >= 24000 ? 4096 : n >= 6000 ? 2048 : 1024;
   if (on_gpu) return n >= 90000 ? 4096 : n >= 24000 ? 2048 : n >= 6000 ? 512 : 256;
   // On Zen 5 at N = 16000, BF16 is within 1% from 384 to 768, and FP32 is 2% faster at 192 than at
   // 384. Larger matrices get wider blocks, which need less of a full node's memory bandwidth.
@@ -22,10 +23,19 @@ std::int64_t default_nb(std::int64_t n, Precision precision, bool on_gpu, bool i
   return n >= 20000 ? 384 : 192;
 }
 
-hpl::Sizing sizing_for(const Request& request, Precision precision, bool on_gpu, int ranks) {
+hpl::Sizing sizing_for(const Request& request, Precision precision, const Placement& placement,
+                       int ranks) {
   hpl::Sizing sizing;
+  const bool on_gpu = placement.on_gpu();
+  const double gpu_bytes = placement.gpu_memory.total_bytes;
   const bool is_single_rank = request.grid ? *request.grid == dense::GridShape{1, 1} : ranks == 1;
-  sizing.default_nb = [=](std::int64_t n) {
+  sizing.default_nb = [=, has_given_n = request.n.has_value()](std::int64_t n) {
+    // On an H100 at N = 131072, the widest blocks gain 2.5%, but their operands take 6 GB more.
+    const bool suits_widest =
+        on_gpu && is_single_rank && n >= 98304 && format_of(precision).bytes <= 2;
+    if (suits_widest && (!has_given_n || gpu_bytes == 0 ||
+                         Factors::bytes(n, widest_nb, {1, 1}, precision).device < 0.96 * gpu_bytes))
+      return widest_nb;
     return default_nb(n, precision, on_gpu, is_single_rank);
   };
   if (request.settings.uses_library) {
@@ -37,6 +47,7 @@ hpl::Sizing sizing_for(const Request& request, Precision precision, bool on_gpu,
     };
     return sizing;
   }
+  sizing.max_full_warm_up_n = 70000;
   sizing.vectors += max_iterations + 5;
   sizing.arrays = [precision](std::int64_t n, std::int64_t nb, dense::GridShape grid) {
     return Factors::bytes(n, nb, grid, precision);
@@ -65,7 +76,10 @@ void prepare_skip(const Request& request, Plan& plan) {
 
 Precision default_precision(const Request& request, const Placement& placement,
                             const std::optional<Bf16Support>& bf16) {
-  if (placement.on_gpu()) return Precision::fp16;
+  if (placement.on_gpu()) {
+    const bool suits_bf16 = !request.settings.uses_library && !bf16_hides_fault(request);
+    return request.gpus_have_bf16 && suits_bf16 ? Precision::bf16 : Precision::fp16;
+  }
   return bf16 && bf16->is_native() && !bf16_hides_fault(request) ? Precision::bf16
                                                                  : Precision::fp32;
 }
@@ -117,8 +131,8 @@ Plan make_plan(const Request& request, const Placement& placement, int ranks, bo
     throw InputError(
         "--kernels library does not expose its factors, so it takes only --inject-fault=nan");
   }
-  Plan plan{hpl::make_plan(request, sizing_for(request, precision, placement.on_gpu(), ranks),
-                           placement, ranks, dry_run),
+  Plan plan{hpl::make_plan(request, sizing_for(request, precision, placement, ranks), placement,
+                           ranks, dry_run),
             precision, request.matrix,
             request.iteration_limit.value_or(is_lapack ? lapack_iterations : max_iterations),
             request.injected_fault};

@@ -20,6 +20,7 @@ struct Request : hpl::Request {
   InjectedFault injected_fault = InjectedFault::none;
   /// The whole job's support for BF16 on CPUs. If it is absent, this rank's support counts.
   std::optional<Bf16Support> bf16;
+  bool gpus_have_bf16 = true;  ///< Whether all GPUs of the job do.
 
   /// Whether the plan depends on the support for BF16.
   bool may_use_cpu_bf16(const Placement& placement) const {

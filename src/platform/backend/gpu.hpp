@@ -26,6 +26,8 @@ struct GpuInfo {
   bool is_integrated = false;
   bool is_cpu = false;
   bool has_fp64 = true;
+  /// Whether FP64 is known to run at a quarter of FP32's rate or more.
+  bool has_fast_fp64 = false;
   int compute_units = 0;  ///< 0 if the backend does not query them.
 };
 

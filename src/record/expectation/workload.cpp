@@ -68,7 +68,7 @@ std::pair<double, double> suitable_block_sizes(const Workload& work) {
   if (!work.on_gpus) return {n >= 8000 ? 128 : n >= 1000 ? 48 : 0, std::fmax(1024, n / 24)};
   const double min_nb = n >= 12000 ? 512 : n >= 6000 ? 256 : 0;
   if (work.benchmark == "hpl") return {n >= 24000 ? 1024 : min_nb, std::fmax(1024, n / 12)};
-  return {n >= 24000 ? 2048 : min_nb, std::fmax(4096, n / 24)};
+  return {n >= 24000 ? 2048 : min_nb, std::fmax(4096, n / 12)};
 }
 
 void add_block_size_handicap(const Json& record, Workload& work) {

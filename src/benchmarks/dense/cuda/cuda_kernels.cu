@@ -40,27 +40,69 @@ __global__ void transpose_kernel(Matrix<T> from, Matrix<T> to) {
   }
 }
 
-/// Each warp sums this many rows, which share the loads of each column's data.
-constexpr int rows_per_warp = 4;
+constexpr int generated_rows = 32;
 
-__global__ void sum_generated_kernel(Entries entries, int rows, int columns, const double* x,
-                                     double* ax, double* magnitudes) {
+/// Generates a row-major matrix. A thread takes `generated_rows` entries of one column, and reads
+/// that column's data only once.
+template <class T>
+__global__ void generate_kernel(Entries entries, Matrix<T> a) {
+  __shared__ Entries::Row rows[generated_rows];
+  cuda::pdl_launch_and_wait();
+  const unsigned across = cuda::blocks_for(a.columns, threads);
+  const int top = static_cast<int>(blockIdx.x / across) * generated_rows;
+  const auto j = static_cast<int>(blockIdx.x % across * threads + threadIdx.x);
+  const int count = min(generated_rows, a.rows - top);
+  if (static_cast<int>(threadIdx.x) < count) rows[threadIdx.x] = entries.rows[top + threadIdx.x];
+  __syncthreads();
+  if (j >= a.columns) return;
+  const Entries::Column column = entries.columns[j];
+  T* const first = a.at(top, j);
+#pragma unroll 8
+  for (int i = 0; i < count; ++i) first[i * a.stride] = static_cast<T>(entries.at(rows[i], column));
+}
+
+/// Each warp sums this many rows, which share the loads of each column's data.
+constexpr int rows_per_warp = 8;
+
+__global__ void __launch_bounds__(threads)
+    sum_generated_kernel(Entries entries, int rows, int columns, const double* x, double* ax,
+                         double* magnitudes) {
   cuda::pdl_launch_and_wait();
   const int first = static_cast<int>(cuda::thread_index() / cuda::warp) * rows_per_warp;
   if (first >= rows) return;
-  Entries::Row mine[rows_per_warp];
+  const auto row = [&](int r) { return entries.rows[min(first + r, rows - 1)]; };
+  std::uint64_t states[rows_per_warp];
   double sum[rows_per_warp] = {};
   double magnitude[rows_per_warp] = {};
 #pragma unroll
-  for (int r = 0; r < rows_per_warp; ++r) mine[r] = entries.rows[min(first + r, rows - 1)];
+  for (int r = 0; r < rows_per_warp; ++r) states[r] = row(r).state;
+  const int top = row(0).global;
+  const int bottom = row(rows_per_warp - 1).global;
+  Entries::Column next_column;
+  double next_factor = 0;
+  const auto load = [&](int j) {
+    if (j >= columns) return;
+    next_column = entries.columns[j];
+    next_factor = x[j];
+  };
+  load(static_cast<int>(threadIdx.x) % cuda::warp);
   for (int j = static_cast<int>(threadIdx.x) % cuda::warp; j < columns; j += cuda::warp) {
-    const Entries::Column column = entries.columns[j];
-    const double factor = x[j];
+    const Entries::Column column = next_column;
+    const double factor = next_factor;
+    load(j + cuda::warp);
+    const auto add = [&](const auto& entry_in_row) {
 #pragma unroll
-    for (int r = 0; r < rows_per_warp; ++r) {
-      const double entry = entries.at(mine[r], column);
-      sum[r] += entry * factor;
-      magnitude[r] += fabs(entry);
+      for (int r = 0; r < rows_per_warp; ++r) {
+        const double entry = entry_in_row(r);
+        sum[r] += entry * factor;
+        magnitude[r] += fabs(entry);
+      }
+    };
+    // Testing each entry for the diagonal would take a third of the instructions.
+    if (entries.is_random() && (column.global < top || column.global > bottom)) {
+      add([&](int r) { return entry_of(column.jump(states[r])); });
+    } else {
+      add([&](int r) { return entries.at(row(r), column); });
     }
   }
 #pragma unroll
@@ -88,6 +130,11 @@ class CudaKernels final : public MatrixKernels<T> {
   }
 
   void generate(const Entries& entries, const View& a) override {
+    if (a.is_row_major()) {
+      const unsigned blocks =
+          cuda::blocks_for(a.rows, generated_rows) * cuda::blocks_for(a.columns, threads);
+      return cuda::launch(queue_, generate_kernel<T>, blocks, threads, entries, a);
+    }
     for_entries(queue_, a,
                 [=] __device__(int i, int j) { *a.at(i, j) = static_cast<T>(entries(i, j)); });
   }

@@ -6,6 +6,7 @@
 
 #include "benchmarks/dense/cuda/lines.cuh"
 #include "benchmarks/hpl_mxp/cuda/fp8.cuh"
+#include "benchmarks/hpl_mxp/cuda/small_gemms.cuh"
 #include "benchmarks/hpl_mxp/cuda/tile_kernel.cuh"
 #include "platform/backend/cuda/nccl_group.hpp"
 #include "platform/backend/cuda/runtime/cublas.hpp"
@@ -88,6 +89,7 @@ class CudaKernels : public MixedKernels {
  public:
   CudaKernels(Device& device, Stream& stream, cudaDataType type, cublasComputeType_t compute)
       : queue_(cuda::queue_of(stream)),
+        chain_queue_{queue_.stream, cuda::queue_of(device).overlap_launches},
         cublas_(cuda::make_cublas(queue_.stream)),
         type_(type),
         compute_(compute),
@@ -130,8 +132,7 @@ class CudaKernels : public MixedKernels {
 
   /// On Hopper and later, cuBLAS's tensor core kernels keep one persistent block on each SM.
   bool has_persistent_gemm() const override {
-    const bool on_tensor_cores = compute_ != CUBLAS_COMPUTE_32F || type_ != CUDA_R_32F;
-    return on_tensor_cores && cuda::attribute(cudaDevAttrComputeCapabilityMajor) >= 9;
+    return on_tensor_cores() && cuda::attribute(cudaDevAttrComputeCapabilityMajor) >= 9;
   }
   void reserve_sms(SmReservation reservation) override {
     cuda::check(cublasSetSmCountTarget(cublas_.get(), gemm_sm_count(reservation)));
@@ -139,7 +140,14 @@ class CudaKernels : public MixedKernels {
 
   int tile_order() const override { return gpu_tile_order; }
   void factor_tile(const SquareBlock& tile) override {
-    cuda::launch(queue_, tile_kernel, 1, tile_threads, tile);
+    cuda::launch(chain_queue_, tile_kernel, 1, tile_threads, tile);
+  }
+  void multiply_together(dense::MatrixKernels<float>& dense, std::span<const Gemm> gemms) override {
+    if (on_tensor_cores() && has_small_gemms_ && std::ranges::all_of(gemms, is_small_gemm)) {
+      launch_small_gemms(chain_queue_, gemms);
+    } else {
+      MixedKernels::multiply_together(dense, gemms);
+    }
   }
   void keep_inverses(const SquareBlock& block) override {
     dense::for_lines(queue_, block.order(), block.order(),
@@ -176,7 +184,12 @@ class CudaKernels : public MixedKernels {
   /// Only FP16 operands are scaled, as BF16 and TF32 have FP32's range.
   static constexpr bool is_scaled = std::is_same_v<Value, __half>;
 
+  bool on_tensor_cores() const { return compute_ != CUBLAS_COMPUTE_32F || type_ != CUDA_R_32F; }
+
   cuda::Queue queue_;
+  /// The same stream with dependent launches, for the short kernels of a diagonal block.
+  cuda::Queue chain_queue_;
+  bool has_small_gemms_ = has_small_gemms();
   cuda::Cublas cublas_;
   cudaDataType type_;
   cublasComputeType_t compute_;

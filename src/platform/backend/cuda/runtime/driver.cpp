@@ -57,6 +57,10 @@ class CudaDriver final : public GpuDriver {
     check(cudaGetDeviceProperties(&properties, index), "describe the GPU");
     std::array<char, 32> address{};
     check(cudaDeviceGetPCIBusId(address.data(), address.size(), index), "locate the GPU");
+    int fp32_per_fp64 = 0;
+    check(
+        cudaDeviceGetAttribute(&fp32_per_fp64, cudaDevAttrSingleToDoublePrecisionPerfRatio, index),
+        "describe the GPU");
     return {.index = index,
             .name = properties.name,
             .uuid = uuid_text(properties),
@@ -65,7 +69,8 @@ class CudaDriver final : public GpuDriver {
             .driver = version_text(driver_version()),
             .runtime = version_text(CUDART_VERSION),
             .memory_bytes = static_cast<std::int64_t>(properties.totalGlobalMem),
-            .cache_bytes = properties.l2CacheSize};
+            .cache_bytes = properties.l2CacheSize,
+            .has_fast_fp64 = fp32_per_fp64 <= 4};
   }
 
   std::unique_ptr<Device> open(int index) const override {
