@@ -4,12 +4,15 @@ NCCL's figures are those for Hopper GPUs in the tuning tables of NCCL 2.28 (src/
 search.cc and topo.h). docs/predictions.md says which of the other figures are assumptions.
 """
 
+from bisect import bisect_left
 from dataclasses import dataclass, replace
 from statistics import NormalDist
 
 US = 1e-6
 GB = 1e9
 REFERENCE_ITERATIONS = 50
+# Upper bounds on the shortest side of HPCG's global domain. The second range is the hump's.
+ITERATION_SIDES = (359, 392, 512)
 
 
 @dataclass(frozen=True)
@@ -39,6 +42,7 @@ class Fabric:
     waits_for_callbacks: bool = False
     jitter_s: float = 0
     late_s: float = 0
+    is_always_late: bool = False
 
     def settings(self) -> dict[str, float]:
         settings: dict[str, float] = {}
@@ -64,10 +68,8 @@ class End:
     fabric: Fabric
     # The standard deviation of the GPUs' speeds, as a share of their spread.
     deviation_per_spread: float
-    # The iterations in a set of HPCG, for three ranges of the global domain's shortest side.
-    iterations_below_hump: int
-    iterations_at_hump: int
-    iterations_above_hump: int
+    # The iterations in a set of HPCG, for each range that ITERATION_SIDES bounds.
+    iteration_counts: tuple[int, int, int, int]
 
     def slowdown(self, gpus: int, spread: float) -> float:
         """The time of the slowest of so many GPUs, relative to that of an average one.
@@ -78,10 +80,7 @@ class End:
         return 1 + deviations * self.deviation_per_spread * spread
 
     def iterations(self, shortest_side: int) -> int:
-        """The hump's sides are those of src/benchmarks/hpcg/hump.hpp."""
-        if shortest_side < 360:
-            return self.iterations_below_hump
-        return self.iterations_at_hump if shortest_side <= 392 else self.iterations_above_hump
+        return self.iteration_counts[bisect_left(ITERATION_SIDES, shortest_side)]
 
 
 ENDS = {
@@ -98,9 +97,7 @@ ENDS = {
             late_s=400 * US,
         ),
         deviation_per_spread=1,
-        iterations_below_hump=52,
-        iterations_at_hump=58,
-        iterations_above_hump=53,
+        iteration_counts=(52, 58, 53, 53),
     ),
     "high": End(
         Fabric(
@@ -113,9 +110,7 @@ ENDS = {
             late_s=100 * US,
         ),
         deviation_per_spread=1 / 3,
-        iterations_below_hump=50,
-        iterations_at_hump=51,
-        iterations_above_hump=52,
+        iteration_counts=(50, 50, 51, 52),
     ),
 }
 

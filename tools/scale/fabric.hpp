@@ -49,6 +49,8 @@ struct Fabric {
   /// The same for a sub-panel or a large transfer of an LU, whose kernel must first get its SMs
   /// from the trailing update.
   double late_s = 0;
+  /// Whether a sub-panel's peer is that late even when no trailing update is running.
+  bool is_always_late = false;
 
   bool crosses_network(std::span<const int> group) const;
 

@@ -47,7 +47,8 @@ class Settings {
         .serializes_peers = take_flag("serializes_peers"),
         .waits_for_callbacks = take_flag("waits_for_callbacks"),
         .jitter_s = take_number("jitter_s"),
-        .late_s = take_number("late_s")};
+        .late_s = take_number("late_s"),
+        .is_always_late = take_flag("is_always_late")};
   }
   void require_no_more() const {
     if (!values_.empty()) throw InputError("there is no setting " + values_.begin()->first);

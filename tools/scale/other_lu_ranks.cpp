@@ -62,12 +62,19 @@ void LatePeer::factor_sub_panel(const dense::SubPanel<double>& sub_panel,
   // The GPU kernel's reply_timeout_cycles, at an H100's clock.
   constexpr double reply_timeout_s = 2e-4;
   if (!all_reduce) return own_->factor_sub_panel(sub_panel, all_reduce);
-  if (sub_panel.begin == 0) patience_.begin_panel();
+  if (sub_panel.begin == 0) {
+    patience_.begin_panel();
+    updated_->record(*update_stream_);
+    is_updating_ = true;
+  } else {
+    is_updating_ = is_updating_ && updated_->age_s() == 0;
+  }
+  const double late_s = is_updating_ || fabric_.is_always_late ? fabric_.late_s : fabric_.jitter_s;
   std::optional<Stopwatch> since_reply;
   bool is_launching = true;
   own_->factor_sub_panel(sub_panel, [&](dense::PivotCandidate<double>& candidate) {
     const double own_s = since_reply ? since_reply->elapsed_s() : 0;
-    const double peers_wait_s = own_s - (is_launching ? late_s_ : 0);
+    const double peers_wait_s = own_s - (is_launching ? late_s : 0);
     spend(Stopwatch(), -peers_wait_s);
     is_launching = peers_wait_s > reply_timeout_s + (has_patience_ ? patience_.limit_s() : 0);
     patience_.note_wait(peers_wait_s);

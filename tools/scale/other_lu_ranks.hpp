@@ -38,13 +38,18 @@ class OtherLuRanks {
   std::int64_t columns_done_ = 0;
 };
 
-/// Imitates the timing of the latest rank in the process column. That peer begins each sub-panel
-/// `late_s` after this rank. If this rank keeps it waiting for too long, it suspends as a real
-/// kernel would, and its relaunch makes it `late_s` late for the next column.
+/// Imitates the timing of the latest rank in the process column, which launches its kernel for each
+/// sub-panel after this rank does. If this rank keeps that peer waiting for too long, the peer
+/// suspends as a real kernel would, and its relaunch makes it late for the next column too.
 class LatePeer final : public dense::Pivoting<double> {
  public:
-  LatePeer(std::unique_ptr<dense::Pivoting<double>> own, double late_s)
-      : own_(std::move(own)), late_s_(late_s) {}
+  LatePeer(Device& device, Stream& stream, const Fabric& fabric)
+      : own_(dense::make_pivoting(device, stream)),
+        fabric_(fabric),
+        updated_(device.make_event()) {}
+
+  /// Must precede the first panel. While this stream has work, the peer's launches wait for SMs.
+  void watch(Stream& update_stream) { update_stream_ = &update_stream; }
 
   void use_whole_device() override { own_->use_whole_device(); }
   void share_device() override {
@@ -60,7 +65,10 @@ class LatePeer final : public dense::Pivoting<double> {
 
  private:
   std::unique_ptr<dense::Pivoting<double>> own_;
-  double late_s_;
+  Fabric fabric_;
+  Stream* update_stream_ = nullptr;
+  std::unique_ptr<Event> updated_;
+  bool is_updating_ = false;
   bool has_patience_ = true;
   dense::PivotPatience patience_;
 };

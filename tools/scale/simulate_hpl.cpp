@@ -28,12 +28,15 @@ class SimulatedRank {
   std::unique_ptr<dense::Lu<double>> generate(std::int64_t n) {
     const dense::Distribution distribution = grid_.distribution(n, plan_.nb);
     others_.begin(distribution);
+    LatePeer* peer = nullptr;
     auto lu = std::make_unique<dense::Lu<double>>(
         device_, *transport_, grid_, distribution, dense::SlabLayout{}, dense::make_kernels<double>,
         [&](Device& on, Stream& stream) {
-          return std::make_unique<LatePeer>(dense::make_pivoting(on, stream),
-                                            scenario_.fabric.late_s);
+          auto made = std::make_unique<LatePeer>(on, stream, scenario_.fabric);
+          peer = made.get();
+          return made;
         });
+    peer->watch(lu->update_stream());
     if (scenario_.is_impatient) lu->share_device();
     if (const auto& emulation = plan_.settings.emulation) {
       lu->use_engines(emulation->lu_engines(device_, hpl::update_size(distribution)));
@@ -129,18 +132,22 @@ Sample take_sample(SimulatedRank& rank, const hpl::Plan& plan, Device& device, i
   // Short steps are noisier, and cheap to repeat. They must end before the rank's next panel.
   const int steps = std::min(first_ordinary_step + (percentage > 60 ? 1 : 2), plan.grid[1]);
   const auto lu = rank.generate(n);
-  const auto timeline = device.make_timeline(lu->update_stream(), steps);
-  int step = 0;
-  timeline->enter(step);
+  std::vector<std::unique_ptr<Event>> marks;
+  const auto mark = [&] { marks.emplace_back(device.make_event())->record(lu->update_stream()); };
+  mark();
   try {
     lu->factor([&](const dense::RowMoves& /*moves*/, double /*done*/) {
-      if (++step == steps) throw Enough{};
-      timeline->enter(step);
+      mark();
+      if (std::ssize(marks) > steps) throw Enough{};
     });
   } catch (const Enough&) {
-    timeline->enter(Timeline::idle);
+    lu->update_stream().synchronize();
   }
-  Sample sample{rank.grid().distribution(n, plan.nb), timeline->take()};
+  Sample sample{rank.grid().distribution(n, plan.nb)};
+  for (int step = 0; step < steps; ++step) {
+    const double end_age_s = marks[step + 1]->age_s();
+    sample.steps_s.push_back(marks[step]->age_s() - end_age_s);
+  }
   require_normal_values(device, lu->system().front().values);
   if (n == plan.n) {
     // The solve takes as long on a matrix that has not been factored to the end.
