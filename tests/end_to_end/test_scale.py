@@ -128,6 +128,7 @@ class Predictions(AssayTest):
             (["hpl", "--n=100", "--grid=2x2", "--spread=nan"], "--spread must be from 0"),
             (["hpl", "--n=100", "--grid=2x8", "--steps=sample"], "too small to sample"),
             (["hpl-mxp", "--grid=2x2", "--emulate-fp64"], "only for hpl"),
+            (["gpu", "--emulate-fp64"], "has its own jobs"),
         ):
             done = self.script(*arguments)
             self.assertNotEqual(done.returncode, 0)
