@@ -18,20 +18,10 @@
 namespace assay {
 namespace {
 
-/// This process's rank within its node. Slurm's variable is tried last, because ranks started by
-/// mpirun inherit it from the batch job.
-int local_rank() {
-  for (const char* name :
-       {"OMPI_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID", "PALS_LOCAL_RANKID", "SLURM_LOCALID"}) {
-    if (const auto rank = environment_variable(name)) return std::stoi(*rank);
-  }
-  return 0;
-}
-
 std::string my_item(const std::string& flag, const std::string& list) {
   std::istringstream items(list);
   std::string item;
-  for (int rank = 0; rank <= local_rank(); ++rank) {
+  for (int rank = 0; rank <= local_rank().value_or(0); ++rank) {
     if (!std::getline(items, item, ':') || item.empty()) {
       throw InputError(fmt::format("{} '{}' has no item for rank {} of a node", flag, list, rank));
     }
@@ -70,6 +60,15 @@ void restart_for_openmp(std::vector<std::string>& command, int cpus_at_load) {
 }
 
 }  // namespace
+
+std::optional<int> local_rank() {
+  // Slurm's variable is tried last, because ranks started by mpirun inherit it from the batch job.
+  for (const char* name : {"OMPI_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID", "PALS_LOCAL_RANKID",
+                           "JSM_NAMESPACE_LOCAL_RANK", "FLUX_TASK_LOCAL_ID", "SLURM_LOCALID"}) {
+    if (const auto rank = environment_variable(name)) return std::stoi(*rank);
+  }
+  return std::nullopt;
+}
 
 void apply_affinity(const Affinity& affinity,
                     void (*select_gpus)(const std::optional<std::string>&),

@@ -16,6 +16,9 @@ struct Affinity {
   std::string ucx_transports;  ///< One value for all ranks.
 };
 
+/// This process's rank within its node, if its launcher has said so in the environment.
+std::optional<int> local_rank();
+
 /// Applies this rank's items of the lists. Call this before MPI, a GPU driver or any thread starts.
 /// `select_gpus` makes the drivers show only the GPUs in a list.
 /// The function may exec `command` again. Throws InputError, or EnvironmentError if the node lacks
