@@ -37,16 +37,26 @@ std::string nvshmem_version() {
 
 std::unique_ptr<Network> start_nvshmem(const Communicator& job, Device& device) {
   if (job.size() == 1) return make_mpi_network(device);
-  // Assay uses only NVSHMEM's puts, and NCCL would take memory for NVSHMEM's collectives.
-  ::setenv("NVSHMEM_DISABLE_NCCL", "1", 0);
   if (job.node().size() == job.size()) ::setenv("NVSHMEM_REMOTE_TRANSPORT", "none", 0);
-  const GroupMember member(job);
-  const auto open =
-      reinterpret_cast<decltype(&assay_nvshmem_open)>(module_symbol("cuda", "assay_nvshmem_open"));
-  return make_window_network(std::unique_ptr<Window>(open(load_nvshmem(), &member)), device);
+  const bool uses_network = environment_variable("NVSHMEM_REMOTE_TRANSPORT") != "none" ||
+                            environment_variable("NVSHMEM_IB_ENABLE_IBGDA").has_value();
+  RemoteWrites writes{};
+  reinterpret_cast<decltype(&assay_cuda_remote_writes)>(
+      module_symbol("cuda", "assay_cuda_remote_writes"))(&writes);
+  return make_window_network(open_nvshmem_window(job, choose_flag_wait(uses_network, writes)),
+                             device);
 }
 
 }  // namespace
+
+std::unique_ptr<Window> open_nvshmem_window(const Communicator& job, FlagWait wait) {
+  // Assay uses only NVSHMEM's puts, and NCCL would take memory for NVSHMEM's collectives.
+  ::setenv("NVSHMEM_DISABLE_NCCL", "1", 0);
+  const GroupMember member(job);
+  const auto open =
+      reinterpret_cast<decltype(&assay_nvshmem_open)>(module_symbol("cuda", "assay_nvshmem_open"));
+  return std::unique_ptr<Window>(open(load_nvshmem(), &member, wait));
+}
 
 constexpr TransportKind nvshmem = {.name = "nvshmem",
                                    .start = start_nvshmem,

@@ -45,6 +45,11 @@ struct StartAttributes {
 static_assert(sizeof(UniqueId) == 128 && sizeof(StartAttributes) == 144);
 
 constexpr unsigned start_with_unique_id = 1U << 3;
+/// NVSHMEM_STATUS_LIMITED_MPG: ranks share a GPU, and cannot run kernels on it at the same time.
+constexpr int status_of_shared_gpu = 3;
+/// NVSHMEM_CMP_EQ and NVSHMEM_CMP_GE.
+constexpr int compare_equal = 0;
+constexpr int compare_at_least = 5;
 
 template <class Value>
 __global__ void add_kernel(Value* to, const Value* from, int count) {
@@ -54,7 +59,8 @@ __global__ void add_kernel(Value* to, const Value* from, int count) {
 
 class NvshmemWindow final : public Window {
  public:
-  NvshmemWindow(void* library, const GroupMember& member) : library_(library) {
+  NvshmemWindow(void* library, const GroupMember& member, cuda::FlagWait wait)
+      : library_(library), wait_(wait) {
     UniqueId id;
     // If rank 0 cannot get an id, it broadcasts an empty string, so that the other ranks do not
     // wait for it.
@@ -77,14 +83,12 @@ class NvshmemWindow final : public Window {
         cudaGetDriverEntryPointByVersion("cuStreamBatchMemOp", &batch, 12000, cudaEnableDefault),
         "find cuStreamBatchMemOp");
     batch_ = reinterpret_cast<decltype(batch_)>(batch);
-    if (cuda::attribute(cudaDevAttrCanFlushRemoteWrites) != 0) {
-      wait_flags_ |= CU_STREAM_WAIT_VALUE_FLUSH;
-    }
     // Load the kernels now. Lazy loading synchronises with the GPU, which could later be waiting
     // for this rank, and so deadlock.
     cudaFuncAttributes unused{};
     cuda::check(cudaFuncGetAttributes(&unused, add_kernel<double>), "load a kernel");
     cuda::check(cudaFuncGetAttributes(&unused, add_kernel<float>), "load a kernel");
+    if (wait_ == cuda::FlagWait::library) load_wait_kernel();
   }
   NvshmemWindow(const NvshmemWindow&) = delete;
   NvshmemWindow& operator=(const NvshmemWindow&) = delete;
@@ -103,17 +107,20 @@ class NvshmemWindow final : public Window {
   }
   void fence(Stream& stream) override { quiet_(cuda::queue_of(stream).stream); }
 
-  /// Waits for the flags and clears them, with stream memory operations. NVSHMEM's own waits are
-  /// kernels, which NVSHMEM refuses to run on a shared GPU.
   void wait_and_clear_flags(Stream& stream, std::span<const std::int64_t> flags) override {
     std::vector<CUstreamBatchMemOpParams> steps;
     for (const std::int64_t flag : flags) {
       const auto address = reinterpret_cast<CUdeviceptr>(data_ + flag);
-      auto& wait = steps.emplace_back().waitValue;
-      wait.operation = CU_STREAM_MEM_OP_WAIT_VALUE_64;
-      wait.address = address;
-      wait.value64 = 1;
-      wait.flags = wait_flags_;
+      if (wait_ == cuda::FlagWait::library) {
+        wait_until_(data_ + flag, compare_equal, 1, cuda::queue_of(stream).stream);
+      } else {
+        auto& wait = steps.emplace_back().waitValue;
+        wait.operation = CU_STREAM_MEM_OP_WAIT_VALUE_64;
+        wait.address = address;
+        wait.value64 = 1;
+        wait.flags = CU_STREAM_WAIT_VALUE_EQ;
+        if (wait_ == cuda::FlagWait::flushing) wait.flags |= CU_STREAM_WAIT_VALUE_FLUSH;
+      }
       auto& clear = steps.emplace_back().writeValue;
       clear.operation = CU_STREAM_MEM_OP_WRITE_VALUE_64;
       clear.address = address;
@@ -132,6 +139,18 @@ class NvshmemWindow final : public Window {
   }
 
  private:
+  void load_wait_kernel() {
+    // On a shared GPU, NVSHMEM's wait would end the process.
+    if (find<int()>("nvshmemx_init_status")() == status_of_shared_gpu) {
+      throw EnvironmentError(
+          "NVSHMEM could read stale data from the network, as ranks share a GPU that neither "
+          "orders "
+          "nor flushes remote writes: start one rank for each GPU");
+    }
+    wait_until_(data_, compare_at_least, 0, nullptr);
+    cuda::check(cudaStreamSynchronize(nullptr), "run NVSHMEM's wait");
+  }
+
   template <class Function>
   Function* find(const char* name) const {
     void* const symbol = ::dlsym(library_, name);
@@ -147,20 +166,32 @@ class NvshmemWindow final : public Window {
   }
 
   using Put = void(void*, const void*, std::size_t, int, cudaStream_t);
+  using WaitUntil = void(void*, int, std::uint64_t, cudaStream_t);
 
   void* library_;
+  cuda::FlagWait wait_;
+  /// NVSHMEM's waits for an integer make remote writes visible. The kernel of its
+  /// nvshmemx_signal_wait_until_on_stream does not, as of version 3.4.5.
+  WaitUntil* wait_until_ = find<WaitUntil>("nvshmemx_uint64_wait_until_on_stream");
   Put* put_ = find<Put>("nvshmemx_putmem_on_stream");
   void (*quiet_)(cudaStream_t) = find<void(cudaStream_t)>("nvshmemx_quiet_on_stream");
   void (*free_)(void*) = find<void(void*)>("nvshmem_free");
   void (*finalize_)() = find<void()>("nvshmemx_hostlib_finalize");
   decltype(&cuStreamBatchMemOp) batch_ = nullptr;
-  unsigned wait_flags_ = CU_STREAM_WAIT_VALUE_EQ;
   std::byte* data_ = nullptr;
 };
 
 }  // namespace
 }  // namespace assay
 
-assay::Window* assay_nvshmem_open(void* library, const assay::GroupMember* member) {
-  return new assay::NvshmemWindow(library, *member);
+void assay_cuda_remote_writes(assay::cuda::RemoteWrites* writes) {
+  using assay::cuda::attribute;
+  writes->are_ordered =
+      attribute(cudaDevAttrGPUDirectRDMAWritesOrdering) >= cudaGPUDirectRDMAWritesOrderingOwner;
+  writes->can_flush = attribute(cudaDevAttrCanFlushRemoteWrites) != 0;
+}
+
+assay::Window* assay_nvshmem_open(void* library, const assay::GroupMember* member,
+                                  assay::cuda::FlagWait wait) {
+  return new assay::NvshmemWindow(library, *member, wait);
 }
