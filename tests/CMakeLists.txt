@@ -17,7 +17,8 @@ target_include_directories(assay_tests SYSTEM PRIVATE ${HIGHWAY_INCLUDE_DIR})
 target_link_libraries(assay_tests PRIVATE GTest::gmock rt ${HIGHWAY_LIBRARY})
 install(TARGETS assay_tests RUNTIME DESTINATION bin COMPONENT tests EXCLUDE_FROM_ALL)
 
-foreach(source machine/fake_cuda.cpp machine/fake_nvml.cpp opencl/other_device.cpp)
+foreach(source machine/fake_cuda.cpp machine/fake_nvml.cpp opencl/other_device.cpp comm/link_faults.cpp
+               comm/fake_nccl/fake_nccl.cpp)
   cmake_path(GET source STEM name)
   add_library(${name} MODULE ${source})
   set_target_properties(${name} PROPERTIES PREFIX "")
@@ -26,6 +27,8 @@ foreach(source machine/fake_cuda.cpp machine/fake_nvml.cpp opencl/other_device.c
   add_dependencies(assay_tests assay ${name})
   install(TARGETS ${name} LIBRARY DESTINATION lib/assay COMPONENT tests EXCLUDE_FROM_ALL)
 endforeach()
+target_sources(fake_nccl PRIVATE ../src/platform/backend/cuda/runtime/nccl_group.cpp)
+target_include_directories(fake_nccl BEFORE PRIVATE comm/fake_nccl)
 
 add_subdirectory(extension)
 

@@ -75,6 +75,11 @@ void add_run_options(CLI::App& parser, RunOptions& options) {
       ->type_name("SECONDS")
       ->check(CLI::Range(0.0, 1e9).description(""))
       ->capture_default_str();
+  common(parser.add_option("--start-timeout", options.start_timeout_s,
+                           "The limit on each step of starting or stopping MPI and the transport "
+                           "(default: 60 + ranks / 20; 0: none)"))
+      ->type_name("SECONDS")
+      ->check(CLI::Range(0.0, 1e9).description(""));
   common(parser.add_option("--output", options.output, "The folder to write the record to"))
       ->type_name("DIR")
       ->capture_default_str();

@@ -10,7 +10,7 @@
 #include "base/version.hpp"
 #include "cli/command.hpp"
 #include "cli/drop_in/compat_command.hpp"
-#include "platform/comm/mpi_session.hpp"
+#include "harness/lifecycle.hpp"
 #include "record/result_files.hpp"
 
 namespace assay::cli {
@@ -29,16 +29,21 @@ void report_error(const Arguments& words, const std::string& message) {
 /// Prints the help, the version or a usage error. In an MPI job, only rank 0 prints.
 int report_parse_result(const CLI::App& app, const CLI::ParseError& error, const Command* command,
                         const Arguments& words) {
-  std::optional<MpiSession> session;
-  if (command != nullptr && command->is_benchmark) session.emplace();
-  const bool prints = !session || session->world().is_root();
-  if (error.get_exit_code() == 0) return prints ? app.exit(error) : 0;
+  const bool is_error = error.get_exit_code() != 0;
   const std::vector<std::string> unknown_words = app.remaining();
   const std::string message =
       unknown_words.empty() ? error.what() : "'" + unknown_words.front() + "' is not a command";
   const std::string name = command != nullptr ? " " + command->parser->get_name() : "";
-  if (prints) report_error(words, message + " (see 'assay" + name + " --help')");
-  return static_cast<int>(ExitStatus::bad_input);
+  const auto print = [&] {
+    if (is_error) report_error(words, message + " (see 'assay" + name + " --help')");
+    if (!is_error) app.exit(error);
+  };
+  if (command != nullptr && command->is_benchmark) {
+    run_on_rank_0(print);
+  } else {
+    print();
+  }
+  return static_cast<int>(is_error ? ExitStatus::bad_input : ExitStatus::passed);
 }
 
 /// Parses and runs `words`, the arguments after the program's name. `command` is the command line
@@ -79,9 +84,7 @@ int run_compat_command(const std::string& name, const Arguments& command) {
   try {
     words = translate(compat, {command.begin() + 3, command.end()});
   } catch (const InputError& error) {
-    const MpiSession session;
-    if (session.world().is_root())
-      Console(nullptr).error(error.what() + (" (see '" + name + " --help')"));
+    run_on_rank_0([&] { Console(nullptr).error(error.what() + (" (see '" + name + " --help')")); });
     return static_cast<int>(error.status());
   }
   if (words) return run(*words, command);

@@ -9,10 +9,11 @@
 
 #include "base/files.hpp"
 #include "harness/diagnosis.hpp"
+#include "harness/failure_reporter.hpp"
+#include "harness/placement/transport_start.hpp"
 #include "harness/recording/conditions.hpp"
 #include "harness/recording/provenance.hpp"
 #include "harness/signals.hpp"
-#include "harness/watchdog.hpp"
 #include "platform/comm/mpi_session.hpp"
 #include "platform/machine/address_space.hpp"
 #include "record/result_files.hpp"
@@ -99,6 +100,7 @@ ExitStatus finish_run(const Benchmark& benchmark, Driver& driver, const Job& job
     job.recorder.print();
     if (!job.options.report_style.empty()) driver.report(job, job.recorder.record());
   });
+  job.recorder.close();
   const auto status = status_named<RunStatus>(
       run_status_names, job.world.broadcast(name_of(keys::status.of(job.recorder.record()))));
   if (status == RunStatus::error) return ExitStatus::environment;
@@ -113,15 +115,19 @@ ExitStatus run_benchmark(const Benchmark& benchmark, Driver& driver, const Job& 
   job.world.agree([&] {
     if (job.world.is_root()) hardware_table();
   });
+  std::shared_ptr<void> tear_down;  // It must outlive the placement, which holds the transport.
   const Placement placement = [&] {
-    const auto testing_transports = watchdog.monitor(nullptr, true);
+    // A rank that hangs in its GPU's driver is not waiting in MPI.
+    const auto opening_gpus = watchdog.monitor(nullptr, true);
     return place(job.world, job.options,
                  {benchmark.gpu_use, library, benchmark.mixes_backends, benchmark.calls_blas});
   }();
   job.world.agree([&] {
     if (!placement.backend->lacks.contains(benchmark.description.name)) return;
-    throw EnvironmentError(fmt::format("'assay {}' does not run through {}: give another --backend",
-                                       benchmark.description.name, placement.backend->title));
+    const std::string lack = fmt::format("'assay {}' does not run through {}",
+                                         benchmark.description.name, placement.backend->title);
+    if (job.world.is_root()) write_unavailable_file(job.options.result_prefix, lack);
+    throw EnvironmentError(lack + ": give another --backend");
   });
   const auto monitoring =
       watchdog.monitor(placement.network.get(), benchmark.gpu_use == GpuUse::linked &&
@@ -142,11 +148,11 @@ ExitStatus run_benchmark(const Benchmark& benchmark, Driver& driver, const Job& 
     job.recorder.add({{"conditions", conditions.report()}});
     status = std::max(status, finish_run(benchmark, driver, job));
   }
-  return driver.conclude(job, status);
-}
-
-std::string with_record(const std::string& message, const std::filesystem::path& path) {
-  return path.empty() ? message : fmt::format("{} (record: {})", message, path.string());
+  status = driver.conclude(job, status);
+  if (const char* name = placement.transport->library) {
+    tear_down = job.world.enter_step(fmt::format("{}'s tear-down", name));
+  }
+  return status;
 }
 
 /// Ends this rank after a signal. Rank 0 writes the record. The other ranks try a little later, in
@@ -166,23 +172,30 @@ std::string with_record(const std::string& message, const std::filesystem::path&
   std::_Exit(128 + signal);
 }
 
-/// Ends this rank after the watchdog has found a failure. Many ranks get here at once, and only the
-/// rank that writes the record prints the message. That rank must exit first, because the launcher
-/// then kills the others.
-[[noreturn]] void exit_after_failure(const Job& job, const std::string& message,
-                                     const std::vector<RankFailure>& failures) {
-  const std::filesystem::path path = job.recorder.abandon(RunStatus::error, message, failures);
-  if (job.recorder.is_written_elsewhere()) {
-    std::this_thread::sleep_for(std::chrono::seconds(2));
-  } else {
-    write_error_file(job.options.result_prefix, message);
-    job.console.error(with_record(message, path));
-    job.recorder.print();
+/// An MPI session in which every wait is watched, from MPI_Init to MPI_Finalize.
+struct WatchedSession {
+  WatchedSession(const std::string& benchmark, const RunOptions& options, Recorder& recorder)
+      : reporter(benchmark, options, recorder), watchdog(*heartbeat, options, reporter) {
+    // Most MPI libraries connect two ranks at their first message, and may hang there.
+    const auto step = mpi.world().enter_step("MPI's first messages");
+    watchdog.join(mpi.world());
+    reporter.join(mpi.world());
   }
-  std::_Exit(static_cast<int>(ExitStatus::environment));
-}
+
+  std::shared_ptr<Heartbeat> heartbeat = std::make_shared<Heartbeat>();
+  FailureReporter reporter;
+  Watchdog watchdog;
+  MpiSession mpi{heartbeat};
+};
 
 }  // namespace
+
+void run_on_rank_0(const std::function<void()>& work) {
+  const RunOptions options{.dry_run = true};  // A dry run writes no files.
+  Recorder recorder(options);
+  const WatchedSession session({}, options, recorder);
+  if (session.mpi.world().is_root()) work();
+}
 
 int run_job(const Benchmark& benchmark, Driver& driver, const RunOptions& options) {
   adapt_to_address_space_limit();
@@ -197,7 +210,7 @@ int run_job(const Benchmark& benchmark, Driver& driver, const RunOptions& option
   }
   const sigset_t signals = block_stop_signals();
   Recorder recorder(options);
-  // MPI_Init and MPI_Finalize can wait forever for a dead rank, so signals are handled before and
+  // MPI_Init and MPI_Finalize can wait long for a dead rank, so signals are handled before and
   // after the job too.
   std::mutex job_mutex;
   const Job* running = nullptr;
@@ -211,20 +224,12 @@ int run_job(const Benchmark& benchmark, Driver& driver, const RunOptions& option
     std::_Exit(128 + signal);
   });
 
-  const MpiSession session;
-  const Communicator& world = session.world();
+  WatchedSession session(benchmark.description.name, options, recorder);
+  const Communicator& world = session.mpi.world();
   std::FILE* const out = options.json || !options.report_style.empty() ? stderr : stdout;
   Console console(world.is_root() ? out : nullptr);
   const Job job{options, world, console, recorder};
-  const auto report = [&](const std::string& message, const std::vector<RankFailure>& failures) {
-    write_error_file(options.result_prefix, message);
-    console.error(with_record(message, recorder.abandon(RunStatus::error, message, failures)));
-    recorder.print();
-  };
-  Watchdog watchdog(world, session.heartbeat(), options.stall_timeout_s, recorder,
-                    [&](const std::string& message, const std::vector<RankFailure>& failures) {
-                      exit_after_failure(job, message, failures);
-                    });
+  FailureReporter& reporter = session.reporter;
   set_running(&job);
   ExitStatus status = ExitStatus::environment;
   try {
@@ -232,16 +237,21 @@ int run_job(const Benchmark& benchmark, Driver& driver, const RunOptions& option
       if (affinity_error) std::rethrow_exception(affinity_error);
     });
     for (const std::string& notice : options.notices) console.warn(notice);
-    status = run_benchmark(benchmark, driver, job, watchdog);
+    status = run_benchmark(benchmark, driver, job, session.watchdog);
+  } catch (const TransportFailure& error) {
+    if (world.is_root()) {
+      reporter.begin_start_up_record();
+      reporter.report(error.what(), {error.first()});
+    }
   } catch (const AgreedError& error) {
-    if (world.is_root()) report(error.what(), {});
+    if (world.is_root()) reporter.report(error.what(), {});
     status = error.status();
   } catch (const std::exception& error) {
-    report(world.size() == 1
-               ? error.what()
-               : fmt::format("on rank {}: {} (host {})", world.rank(), error.what(), host_name()),
-           {{world.rank(), host_name(), "failed"}});
-    session.abort(static_cast<int>(status_of(error)));
+    reporter.report(world.size() == 1 ? error.what()
+                                      : fmt::format("on rank {}: {} (host {})", world.rank(),
+                                                    error.what(), host_name()),
+                    {{world.rank(), host_name(), "failed"}});
+    session.mpi.abort(static_cast<int>(status_of(error)));
   }
   set_running(nullptr);
   return static_cast<int>(status);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "harness/driver.hpp"
 
 namespace assay {
@@ -8,5 +10,8 @@ namespace assay {
 /// executes and records each run. An error or a signal becomes a message, a record and the exit
 /// status.
 int run_job(const Benchmark& benchmark, Driver& driver, const RunOptions& options);
+
+/// Collective: starts MPI only so that a single rank does `work`, such as printing a usage error.
+void run_on_rank_0(const std::function<void()>& work);
 
 }  // namespace assay

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <filesystem>
 #include <functional>
 #include <mutex>
 #include <string>
@@ -13,19 +14,29 @@
 
 namespace assay {
 
-/// Ends a job that would otherwise hang forever, because a link has failed, a rank has frozen, or a
-/// transport has met an asynchronous error. The watchdog runs on its own thread, which makes no MPI
-/// calls.
+/// Ends a job that would otherwise hang forever, because a link has failed, a rank has frozen or
+/// never started, or a transport has met an asynchronous error. The watchdog runs on its own
+/// thread, which makes no MPI calls, from before MPI_Init until after MPI_Finalize.
 class Watchdog {
  public:
-  /// Called on the watchdog's thread to report the failure and end this process.
-  using FailureHandler =
-      std::function<void(const std::string& message, const std::vector<RankFailure>&)>;
+  /// The watchdog's means to report a failure. It calls the methods on its own thread.
+  class Reporter {
+   public:
+    virtual ~Reporter() = default;
+    /// A folder that all ranks can name, for files that show which ranks are alive. May be empty.
+    virtual std::filesystem::path notes_folder() const = 0;
+    /// Reports the failure and ends this process. `is_first` is false if another rank has had the
+    /// time to do so.
+    virtual void end_job(const std::string& message, const std::vector<RankFailure>& failures,
+                         bool is_first) = 0;
+  };
 
-  /// Collective. A single rank has no other rank to wait for, so it starts no thread.
-  Watchdog(const Communicator& world, const Heartbeat& heartbeat, double timeout_s,
-           const Recorder& recorder, FailureHandler on_failure);
+  /// Local. A process that no launcher has started waits for nobody, so it starts no thread.
+  Watchdog(const Heartbeat& heartbeat, const RunOptions& options, Reporter& reporter);
 
+  /// Collective: learns every rank's host. Until then, the watchdog knows only what the launcher's
+  /// environment variables say.
+  void join(const Communicator& world);
   /// Local. While the returned guard lives, the watchdog polls `network` for asynchronous errors.
   /// With `queues_transfers`, time outside MPI also counts towards the timeout, as the host may be
   /// waiting for queued transfers.
@@ -37,17 +48,19 @@ class Watchdog {
  private:
   void watch(const std::stop_token& stop);
   std::string network_error();
-  void report_stall();
+  /// A rank's host, or an empty string if it is not known yet.
+  std::string host_of(int rank);
+  void report_stall(const Heartbeat::Step& step, double timeout_s);
 
-  int rank_;
-  std::vector<std::string> hosts_;
   const Heartbeat& heartbeat_;
-  double timeout_s_;
-  const Recorder& recorder_;
-  FailureHandler on_failure_;
-  std::atomic<int> working_ranks_;
+  const RunOptions& options_;
+  Reporter& reporter_;
+  std::atomic<int> rank_ = 0;
+  std::atomic<int> ranks_ = 1;
+  std::atomic<int> working_ranks_ = 1;
   std::atomic<bool> queues_transfers_ = false;
   std::mutex mutex_;
+  std::vector<std::string> hosts_;
   Network* network_ = nullptr;
   std::jthread thread_;
 };

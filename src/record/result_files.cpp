@@ -28,6 +28,11 @@ void write_unsaved_file(const std::string& path, const std::string& message) {
   if (!path.empty()) std::ofstream(path + result_files::unsaved) << message;
 }
 
+void write_unavailable_file(const std::string& path, const std::string& message) {
+  if (path.empty() || path == result_files::standard_output) return;
+  std::ofstream(path + result_files::unavailable) << message;
+}
+
 std::optional<std::string> parse_error_file(const std::string& text) {
   const Json json = Json::parse(text, nullptr, false);
   if (!json.contains("fault")) return std::nullopt;

@@ -17,6 +17,7 @@ def install(root, gpus):
         ("assay/blas.so", "blas.so"),
         ("assay/cuda.so", "fake_cuda.so"),
         ("assay/cuda_math.so", "fake_cuda.so"),
+        ("assay/nccl.so", "fake_nccl.so"),
         ("libnvidia-ml.so.1", "fake_nvml.so"),
     ):
         (root / "lib" / name).symlink_to(modules / module)

@@ -1,24 +1,22 @@
 """Every transport gives the same results as MPI through the host, or is refused with a reason."""
 
-import json
 import os
 import signal
 import subprocess
 
-from support import ASSAY, BACKEND, AssayTest, launcher, needs_gpu
+from support import ASSAY, BACKEND, launcher, needs_gpu
+from transport_support import OWN_HOSTS, TransportTest, side_by_side
 
-# NCCL accepts ranks that share a GPU only if each rank appears to be on a different host.
-OWN_HOSTS = [
-    "sh",
-    "-c",
-    'NCCL_HOSTID=$$ NCCL_SOCKET_IFNAME=lo NCCL_NET=Socket NCCL_IB_DISABLE=1 exec "$@"',
-    "sh",
+CASES = [
+    (2, "hpcg --nx=16 --time=0"),
+    (4, "hpcg --nx=16 --time=0 --smoother=jacobi"),
+    (2, "hpl --n=517 --nb=50 --grid=1x2"),
+    (4, "hpl --n=100 --nb=24 --grid=2x2"),
+    # From three process rows on, a row swap is an all-gather, which NCCL 2.29 gives its own kernel.
+    (3, "hpl --n=100 --nb=24 --grid=3x1"),
+    (2, "hpl-mxp --n=1003 --nb=200 --grid=2x1"),
+    (4, "hpl-mxp --n=1003 --nb=200 --grid=2x2"),
 ]
-CASES = {
-    "hpcg": [(2, "--nx=16 --time=0"), (4, "--nx=16 --time=0 --smoother=jacobi")],
-    "hpl": [(2, "--n=517 --nb=50 --grid=1x2"), (4, "--n=100 --nb=24 --grid=2x2")],
-    "hpl-mxp": [(2, "--n=1003 --nb=200 --grid=2x1"), (4, "--n=1003 --nb=200 --grid=2x2")],
-}
 
 
 def answers(record):
@@ -28,31 +26,31 @@ def answers(record):
     return [found[name] for name in ("norm_a", "norm_x", "norm_b")]
 
 
-class Transports(AssayTest):
-    def over(self, transport, ranks, flags, variables=(), **options):
-        wrapper = [*launcher(ranks), *OWN_HOSTS, "env", *variables]
-        return self.record(
-            f"--transport={transport}", "--no-telemetry", *flags, prefix=wrapper, **options
-        )
+class Transports(TransportTest):
+    over_mpi = None  # The records of CASES, which all tests share.
+
+    def over(self, transport, ranks, command, variables=(), status=0):
+        words = [*command.split(), f"--transport={transport}"]
+        _, (record,) = self.job(ranks, words, ["env", *variables], status)
+        self.assertEqual(record["implementation"]["transport"], transport)
+        return record
 
     def assert_same_as_mpi(self, transport, variables=()):
-        for benchmark, cases in CASES.items():
-            self.benchmark = benchmark
-            for ranks, flags in cases:
-                with self.subTest(benchmark=benchmark, ranks=ranks):
-                    record, expected = (
-                        self.over(name, ranks, flags.split(), variables)
-                        for name in (transport, "mpi")
-                    )
-                    self.assertEqual(record["status"], "passed")
-                    self.assertEqual(record["implementation"]["transport"], transport)
-                    for found, wanted in zip(answers(record), answers(expected), strict=True):
-                        self.assertAlmostEqual(found / wanted, 1, delta=1e-6)
-                    self.assertGreaterEqual(record["communication"]["compute_s"]["min"], 0)
-                    if benchmark == "hpcg":
-                        self.assert_same_traffic(record, expected)
-                        is_captured = "cuda_graph" in record["implementation"]["optimizations"]
-                        self.assertEqual(is_captured, transport != "cuda-mpi")
+        jobs = [(transport, *case, variables) for case in CASES]
+        if not Transports.over_mpi:
+            jobs += [("mpi", *case) for case in CASES]
+        records = side_by_side(self.over, jobs)
+        Transports.over_mpi = Transports.over_mpi or records[len(CASES) :]
+        for case, record, expected in zip(CASES, records, Transports.over_mpi):
+            with self.subTest(case):
+                self.assertEqual(record["status"], "passed")
+                for found, wanted in zip(answers(record), answers(expected), strict=True):
+                    self.assertAlmostEqual(found / wanted, 1, delta=1e-6)
+                self.assertGreaterEqual(record["communication"]["compute_s"]["min"], 0)
+                if record["benchmark"] == "hpcg":
+                    self.assert_same_traffic(record, expected)
+                    is_captured = "cuda_graph" in record["implementation"]["optimizations"]
+                    self.assertEqual(is_captured, transport != "cuda-mpi")
 
     def assert_same_traffic(self, *records):
         found, wanted = (
@@ -61,21 +59,16 @@ class Transports(AssayTest):
         )
         self.assertEqual(found, wanted)
 
-    def assert_links_are_checked(self, transport, variables):
-        self.benchmark = "links"
-        record = self.over(transport, 2, ["--tests=peer"], variables)
-        (link,) = record["links"]
-        self.assertEqual((link["kind"], record["implementation"]["transport"]), ("peer", transport))
-        flags = ["--tests=peer,collectives", "--max-bytes=128", "--inject-fault"]
-        record = self.over(transport, 3, flags, variables, status=1)
+    def assert_links_are_checked(self, transport, variables=()):
+        faulty = "links --tests=peer,collectives --max-bytes=128 --inject-fault"
+        sound, record = side_by_side(
+            self.over,
+            [(transport, 2, "links --tests=peer", variables), (transport, 3, faulty, variables, 1)],
+        )
+        self.assertEqual([link["kind"] for link in sound["links"]], ["peer"])
         self.assertEqual((len(record["links"]), len(record["collectives"])), (3, 8))
         wrong = {name: check["value"] for name, check in record["validation"]["checks"].items()}
         self.assertEqual(wrong, {"peer": 1, "collectives": 1})
-
-    def require(self, transport):
-        missing = json.loads(subprocess.check_output([ASSAY, "info", "--json"]))["unavailable"]
-        if transport in missing:
-            self.skipTest(missing[transport])
 
     def is_cuda_aware(self):
         flags = ["hpl", "--n=9", "--dry-run", "--transport=cuda-mpi"]
@@ -97,8 +90,8 @@ class Transports(AssayTest):
     @needs_gpu
     def test_nccl(self):
         self.require("nccl")
-        # A site may have set this variable, so Assay must work with it.
-        self.assert_same_as_mpi("nccl", ["NCCL_LAUNCH_ORDER_IMPLICIT=1"])
+        # A site may have set these variables, so Assay must work with them.
+        self.assert_same_as_mpi("nccl", ["NCCL_LAUNCH_ORDER_IMPLICIT=1", "NCCL_COMM_BLOCKING=0"])
 
     @needs_gpu
     def test_links_over_nccl_may_take_the_whole_gpu(self):
@@ -134,12 +127,12 @@ class Transports(AssayTest):
     @needs_gpu
     def test_nvshmem(self):
         self.require("nvshmem")
-        self.assert_same_as_mpi("nvshmem", ["NVSHMEM_BOOTSTRAP_UID_SOCK_IFNAME=lo"])
+        self.assert_same_as_mpi("nvshmem")
 
     @needs_gpu
     def test_links_over_nvshmem(self):
         self.require("nvshmem")
-        self.assert_links_are_checked("nvshmem", ["NVSHMEM_BOOTSTRAP_UID_SOCK_IFNAME=lo"])
+        self.assert_links_are_checked("nvshmem")
 
     @needs_gpu
     def test_a_missing_nvshmem_is_refused_with_the_remedy(self):
@@ -150,13 +143,18 @@ class Transports(AssayTest):
     @needs_gpu
     def test_nccl_refuses_a_shared_gpu_with_one_message(self):
         one_gpu = {**os.environ, "CUDA_VISIBLE_DEVICES": "0"}
-        message = self.refusal("--transport=nccl", ranks=2, status=3, env=one_gpu)
+        self.require("nccl")
+        flags = ["hpcg", "--nx=16", "--transport=nccl", "--output=out"]
+        errors = self.assay(*flags, ranks=2, status=3, env=one_gpu).stderr.splitlines()
+        (message,) = [line for line in errors if line.startswith("assay:")]
         self.assertIn("--transport mpi", message)
+        self.assertEqual([record["status"] for record in self.records()], ["error"])
 
     @needs_gpu
     def test_cuda_aware_mpi(self):
         if self.is_cuda_aware():
             self.assert_same_as_mpi("cuda-mpi")
+            self.assert_links_are_checked("cuda-mpi")
             return
         self.assertIn("not CUDA-aware", self.refusal("--transport=cuda-mpi", ranks=2, status=3))
         self.skipTest("this MPI is not CUDA-aware, and was refused")

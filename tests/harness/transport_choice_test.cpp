@@ -6,6 +6,8 @@
 #include <cstdlib>
 #include <future>
 
+#include "base/environment.hpp"
+#include "harness/placement/transport_start.hpp"
 #include "harness/watchdog.hpp"
 #include "platform/backend/cuda/transports.hpp"
 #include "platform/comm/mpi_transport.hpp"
@@ -89,7 +91,12 @@ TEST_F(TransportChoice, SkipsATransportThatLosesLargeMessages) {
   };
   choose_transport(world, {}, true, placement);
   EXPECT_EQ(placement.transport, &risky);
-  EXPECT_THAT(placement.warnings, ElementsAre("lossy is not used: a test message did not arrive"));
+  EXPECT_THAT(
+      placement.warnings,
+      ElementsAre(testing::MatchesRegex(
+          "lossy is not used: on rank .: a test message from rank . has wrong values .*; the test "
+          "failed on . ranks, on " +
+          host_name())));
 }
 
 TEST_F(TransportChoice, NamesGpusThatAreHiddenFromEachOtherAndTriesNothingThatMayCrash) {
@@ -103,18 +110,45 @@ TEST_F(TransportChoice, NamesGpusThatAreHiddenFromEachOtherAndTriesNothingThatMa
                                               "risky is not used: no IPC"));
 }
 
+/// Keeps the watchdog's first message, and lets the process live.
+class FirstMessage final : public Watchdog::Reporter {
+ public:
+  std::filesystem::path notes_folder() const override { return {}; }
+  void end_job(const std::string& message, const std::vector<RankFailure>& /*failures*/,
+               bool /*is_first*/) override {
+    std::call_once(once_, [&] { first_.set_value(message); });
+  }
+  std::string wait() { return first_.get_future().get(); }
+
+ private:
+  std::promise<std::string> first_;
+  std::once_flag once_;
+};
+
 TEST_F(TransportChoice, AnAsynchronousErrorIsReportedWithItsRankAndHost) {
   const Heartbeat heartbeat;
-  const Recorder recorder({});
+  const RunOptions options;
   LossyNetwork network(*placement.device);
-  std::promise<std::string> first;
-  std::once_flag once;
-  Watchdog watch(world, heartbeat, 0, recorder, [&](const std::string& message, const auto&) {
-    std::call_once(once, [&] { first.set_value(message); });
-  });
+  FirstMessage message;
+  Watchdog watch(heartbeat, options, message);
   const auto following = watch.monitor(&network, true);
-  EXPECT_EQ(first.get_future().get(), "on rank " + std::to_string(world.rank()) +
-                                          ": a cable is out (host " + host_name() + ")");
+  EXPECT_EQ(message.wait(), "on rank " + std::to_string(world.rank()) + ": a cable is out (host " +
+                                host_name() + ")");
+}
+
+TEST(StartTimeout, GrowsWithTheJobAndIsOffWithTheStallTimeoutUnlessItIsGiven) {
+  EXPECT_EQ(RunOptions().start_timeout_for(8), 60);
+  EXPECT_EQ(RunOptions().start_timeout_for(800), 100);
+  EXPECT_EQ(RunOptions{.stall_timeout_s = 0}.start_timeout_for(8), 0);
+  EXPECT_EQ((RunOptions{.stall_timeout_s = 0, .start_timeout_s = 7}.start_timeout_for(800)), 7);
+}
+
+/// test_start_up.py runs this on GPUs, with tests/comm/link_faults.cpp.
+TEST(NcclOnABrokenLink, LeavesTheGpuFitForAnotherTransport) {
+  if (!environment_variable("LINK_FAULT")) GTEST_SKIP() << "needs a broken link";
+  const auto device = test::open_device(true);
+  EXPECT_THROW(start_and_test(cuda::nccl, test::world(), *device, 15), TransportFailure);
+  EXPECT_NE(start_and_test(host_mpi, test::world(), *device, 0), nullptr);
 }
 
 TEST(AwareMpi, MayCrashIfUcxHasNoTransportForGpus) {

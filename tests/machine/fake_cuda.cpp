@@ -2,6 +2,7 @@
 // fake_nvml.cpp, it makes a node with several GPUs. These variables describe the node:
 //
 //   FAKE_GPUS        The UUIDs of the GPUs, separated by commas. "GPU-lost" has left the bus.
+//   FAKE_GPU_BYTES   The memory of each GPU, 640 MB by default.
 //   FAKE_GPU_FOLDER  Stands for sysfs, with a folder for each GPU. Its file "log" gets a line when
 //                    a process opens or closes a GPU.
 
@@ -19,7 +20,9 @@
 namespace assay {
 namespace {
 
-constexpr std::int64_t memory_bytes = 640'000'000;
+std::int64_t memory_bytes() {
+  return std::stoll(environment_variable("FAKE_GPU_BYTES").value_or("640000000"));
+}
 
 std::vector<std::string> items_of(const std::string& list) {
   std::vector<std::string> items;
@@ -53,6 +56,13 @@ class HostStream final : public Stream {
   void synchronize() override {}
 };
 
+class HostEvent final : public Event {
+ public:
+  void record(Stream& /*stream*/) override {}
+  void hold(Stream& /*stream*/) override {}
+  double age_s() override { return 0; }
+};
+
 class HostDevice final : public Device {
  public:
   explicit HostDevice(std::string uuid) : uuid_(std::move(uuid)) { log("open"); }
@@ -64,7 +74,7 @@ class HostDevice final : public Device {
   std::unique_ptr<Stream> make_stream(Priority /*priority*/) override {
     return std::make_unique<HostStream>();
   }
-  std::unique_ptr<Event> make_event() override { return nullptr; }
+  std::unique_ptr<Event> make_event() override { return std::make_unique<HostEvent>(); }
   std::unique_ptr<Timeline> make_timeline(Stream& /*stream*/, int /*slots*/) override {
     return nullptr;
   }
@@ -105,7 +115,7 @@ class FakeCudaDriver final : public GpuDriver {
             .pci_address = folder() + "/" + uuid,
             .driver = "13.0",
             .runtime = "13.0",
-            .memory_bytes = memory_bytes,
+            .memory_bytes = memory_bytes(),
             .is_integrated = true};
   }
   std::unique_ptr<Device> open(int index) const override {
@@ -113,7 +123,7 @@ class FakeCudaDriver final : public GpuDriver {
     if (uuid == "GPU-busy") throw EnvironmentError("the GPU is busy");
     return std::make_unique<HostDevice>(uuid);
   }
-  std::int64_t free_bytes() const override { return memory_bytes; }
+  std::int64_t free_bytes() const override { return memory_bytes(); }
 };
 
 const void* cpu_factory(const char* name) {

@@ -3,54 +3,14 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <numeric>
-#include <set>
 
 #include "base/console.hpp"
+#include "harness/placement/transport_start.hpp"
 #include "platform/comm/mpi_transport.hpp"
-#include "platform/device/buffer.hpp"
+#include "record/result_files.hpp"
 
 namespace assay {
 namespace {
-
-/// The test message has 4 MiB, because libraries send small messages through the host and use GPU
-/// P2P only for large messages.
-constexpr int test_values = 1 << 19;
-
-/// Tests a transport with a broadcast from rank 0 and an exchange between neighbours in a ring.
-/// Throws EnvironmentError if any value is wrong.
-void send_test_messages(Network& network, const Communicator& world, Device& device) {
-  const auto values_of = [](int rank) {
-    std::vector<double> values(test_values);
-    std::iota(values.begin(), values.end(), rank);
-    return values;
-  };
-  const auto holds = [&](const double* data, int rank) {
-    return download(device, data, test_values) == values_of(rank);
-  };
-  const std::set<int> neighbours = {(world.rank() + 1) % world.size(),
-                                    (world.rank() + world.size() - 1) % world.size()};
-  std::vector<Swap> swaps;
-  const Buffer<double> sent(device, std::int64_t{2} * test_values);
-  const Buffer<double> received(device, std::int64_t{2} * test_values);
-  for (const int rank : neighbours) {
-    swaps.push_back({rank, static_cast<int>(swaps.size()) * test_values, test_values});
-    upload(device, values_of(world.rank()), sent.data() + swaps.back().offset);
-  }
-
-  constexpr std::int64_t bytes = test_values * std::int64_t{sizeof(double)};
-  const auto transport = network.open(world);
-  const auto exchange = transport->plan_exchange(swaps);
-  const auto channel = transport->open_channel(world, device.stream(), bytes);
-  transport->connect();
-  exchange->begin(sent.data(), received.data());
-  exchange->end();
-  channel->broadcast(sent.data(), bytes, 0);
-  bool arrived = holds(sent.data(), 0);
-  for (const Swap& swap : swaps)
-    arrived = arrived && holds(received.data() + swap.offset, swap.rank);
-  if (world.min(arrived ? 1 : 0) == 0) throw EnvironmentError("a test message did not arrive");
-}
 
 /// Collective: whether device cgroups hide one rank's GPU from another rank on the same node. A
 /// cgroup also hides the GPU from the sensors, which the driver's visibility variable does not, so
@@ -71,8 +31,10 @@ bool isolates_gpus(const Communicator& world, const Placement& placement) {
 /// result.
 class TransportSearch {
  public:
-  TransportSearch(const Communicator& world, bool links_gpus, Placement& placement)
+  TransportSearch(const Communicator& world, const RunOptions& options, bool links_gpus,
+                  Placement& placement)
       : world_(world),
+        options_(options),
         placement_(placement),
         are_gpus_isolated_(links_gpus && isolates_gpus(world, placement)) {
     if (!are_gpus_isolated_) return;
@@ -89,27 +51,39 @@ class TransportSearch {
       // Most MPI libraries are not GPU-aware, so a missing MPI feature gets no warning.
       if (!problem.empty() && kind->library == nullptr) continue;
       if (problem.empty()) problem = crash_risk_of(*kind);
-      if (problem.empty()) problem = start(*kind);
-      if (problem.empty()) return;
+      try {
+        if (problem.empty()) return start(*kind);
+      } catch (const TransportFailure& failure) {
+        problem = failure.what();
+      }
       placement_.warnings.push_back(fmt::format(
           "{} is not used: {}", kind->library != nullptr ? kind->library : kind->name, problem));
     }
   }
 
-  void take(const TransportKind& kind, const RunOptions& options) {
-    std::string problem = why_unavailable(kind);
+  void take(const TransportKind& kind) {
+    const std::string problem = why_unavailable(kind);
     if (const std::string risk = problem.empty() ? crash_risk_of(kind) : ""; !risk.empty()) {
       // Warn at once, as the run may crash before it prints its plan's warnings.
       Console(world_.is_root() ? stderr : nullptr)
           .warn(fmt::format("--transport {} may crash: {}", kind.name, risk));
     }
-    if (problem.empty()) problem = start(kind);
-    if (problem.empty()) return;
-    const std::string message = fmt::format(
-        "--transport {} cannot be used: {}; --transport mpi always works", kind.name, problem);
+    const auto refusal = [&](const std::string& reason) {
+      return fmt::format("--transport {} cannot be used: {}; --transport mpi always works",
+                         kind.name, reason);
+    };
+    try {
+      if (problem.empty()) return start(kind);
+    } catch (const TransportFailure& failure) {
+      throw TransportFailure(refusal(failure.what()), failure.first());
+    }
+    const std::string message = refusal(problem);
     const bool was_asked_for = !placement_.on_gpu() && placement_.why_no_gpu.empty();
     if (was_asked_for || !placement_.mix.empty()) throw AgreedError(ExitStatus::bad_input, message);
-    if (!options.dry_run || !placement_.on_gpu()) {
+    if (!options_.dry_run || !placement_.on_gpu()) {
+      if (world_.is_root() && placement_.on_gpu()) {
+        write_unavailable_file(options_.result_prefix, problem);
+      }
       throw AgreedError(ExitStatus::environment, message);
     }
     placement_.warnings.push_back("this plan cannot run here: " + message);
@@ -141,24 +115,17 @@ class TransportSearch {
     return world_.first_text(kind.crash_risk(are_gpus_isolated_));
   }
 
-  /// Starts a transport, and adopts it if the test messages arrive. Otherwise returns the reason
-  /// for the failure.
-  std::string start(const TransportKind& kind) {
-    std::unique_ptr<Network> network;
-    std::string problem;
+  /// Starts a transport, and adopts it if the test messages arrive. Throws TransportFailure.
+  void start(const TransportKind& kind) {
     if (Device* const device = placement_.device.get()) {
-      problem = error_from([&] { network = kind.start(world_, *device); });
-      if (problem.empty() && world_.size() > 1) {
-        problem = error_from([&] { send_test_messages(*network, world_, *device); });
-      }
+      placement_.network =
+          start_and_test(kind, world_, *device, options_.start_timeout_for(world_.size()));
     }
-    if (!problem.empty()) return problem;
     placement_.transport = &kind;
-    placement_.network = std::move(network);
-    return {};
   }
 
   const Communicator& world_;
+  const RunOptions& options_;
   Placement& placement_;
   bool are_gpus_isolated_;
 };
@@ -171,15 +138,16 @@ void choose_transport(const Communicator& world, const RunOptions& options, bool
   if (options.transport == host_mpi.name) return;
   const bool links_gpus = exchanges_data && world.size() > 1 && placement.mix.empty() &&
                           placement.gpu_memory.total_bytes > 0;
-  TransportSearch search(world, links_gpus, placement);
+  TransportSearch search(world, options, links_gpus, placement);
   if (options.transport != "auto") {
     const std::vector<const TransportKind*> kinds = transport_kinds();
-    search.take(**std::ranges::find(kinds, options.transport, &TransportKind::name), options);
+    search.take(**std::ranges::find(kinds, options.transport, &TransportKind::name));
   } else if (links_gpus) {
     search.take_best();
   }
   if (!links_gpus) return;
-  placement.gpu_memory.free_bytes -= placement.transport->reserve_bytes;
+  double& free_bytes = placement.gpu_memory.free_bytes;
+  free_bytes = std::max(0.0, free_bytes - placement.transport->reserve_bytes);
   const bool has_one_cpu = world.min(static_cast<double>(placement.cpus.cpus().size())) == 1;
   if (has_one_cpu && placement.transport->library != nullptr) {
     placement.warnings.push_back(fmt::format(

@@ -161,9 +161,22 @@ Json tags_json(const std::vector<std::string>& given) {
   return tags;
 }
 
+Json new_own_record(const Communicator& world, const std::string& benchmark,
+                    const RunOptions& options) {
+  const std::string now = format_time(static_cast<double>(std::time(nullptr)));
+  return new_record(benchmark, RunStatus::unverified,
+                    {{"id", world.broadcast(unique_token())},
+                     {"start_time", world.broadcast(now)},
+                     {"wall_time_s", 0},
+                     {"command", options.command},
+                     {"tags", tags_json(options.tags)}},
+                    describe_build());
+}
+
 Json open_record(const Communicator& world, const std::string& benchmark, const RunOptions& options,
                  const Placement& placement) {
-  Json implementation = describe_build();
+  Json record = new_own_record(world, benchmark, options);
+  Json& implementation = record["implementation"];
   implementation.update(
       {{"backend", placement.backend_name()}, {"transport", placement.transport->name}});
   Json& libraries = implementation["libraries"];
@@ -173,14 +186,7 @@ Json open_record(const Communicator& world, const std::string& benchmark, const 
   if (const TransportKind& kind = *placement.transport; kind.version != nullptr) {
     libraries[kind.name] = kind.version();
   }
-  const std::string now = format_time(static_cast<double>(std::time(nullptr)));
-  return new_record(benchmark, RunStatus::unverified,
-                    {{"id", world.broadcast(unique_token())},
-                     {"start_time", world.broadcast(now)},
-                     {"wall_time_s", 0},
-                     {"command", options.command},
-                     {"tags", tags_json(options.tags)}},
-                    implementation);
+  return record;
 }
 
 Json describe_machine(const Communicator& world, const Placement& placement, bool takes_part,

@@ -24,7 +24,11 @@ Json describe_memory_use(const Communicator& world, const Placement& placement);
 /// Collective: the rank with the largest `time_s`, and its host.
 Json describe_slowest(const Communicator& world, const std::string& host, double time_s);
 
-/// Collective: a new record with `run` and `implementation`, the same on all ranks.
+/// Collective: a new record with `run` and the build's part of `implementation`, the same on all
+/// ranks.
+Json new_own_record(const Communicator& world, const std::string& benchmark,
+                    const RunOptions& options);
+/// Collective: as new_own_record(), with the backend, the transport and their libraries.
 Json open_record(const Communicator& world, const std::string& benchmark, const RunOptions& options,
                  const Placement& placement);
 

@@ -49,6 +49,11 @@ std::filesystem::path Recorder::scratch_folder() const {
   return is_open_ ? beside(scratch_ending) : "";
 }
 
+bool Recorder::has_begun() const {
+  const std::lock_guard lock(mutex_);
+  return !record_.is_null();
+}
+
 void Recorder::add(const Json& part) {
   const std::lock_guard lock(mutex_);
   record_.update(part, true);
@@ -100,6 +105,11 @@ std::filesystem::path Recorder::finish() {
     throw EnvironmentError(std::string(error.what()) + "; the record is on standard output");
   }
   return path_;
+}
+
+void Recorder::close() {
+  const std::lock_guard lock(mutex_);
+  is_open_ = false;
 }
 
 std::filesystem::path Recorder::abandon(RunStatus status, const std::string& message,

@@ -34,6 +34,8 @@ class Recorder {
   /// A folder in which ranks can leave files for each other until the record is written. The caller
   /// creates the folder. Empty if no run is open.
   std::filesystem::path scratch_folder() const;
+  /// Whether begin() has been called.
+  bool has_begun() const;
   /// Merges `part` into the record, recursively for objects.
   void add(const Json& part);
   Json record() const;
@@ -42,6 +44,8 @@ class Recorder {
 
   /// Writes the record of a finished run, and returns its path. Throws EnvironmentError.
   std::filesystem::path finish();
+  /// Ends the run on a rank that does not write its record, once another rank has done so.
+  void close();
   /// Writes the incomplete record with this status and message. Returns its path, or an empty path
   /// if the run has not begun, already has a record, or cannot write one.
   std::filesystem::path abandon(RunStatus status, const std::string& message,

@@ -153,15 +153,27 @@ void Communicator::note_progress() const {
   if (handle_) handle_->heartbeat->beat();
 }
 
+std::shared_ptr<void> Communicator::enter_step(std::string name, double grace_s) const {
+  if (!handle_) return nullptr;
+  return std::make_shared<Heartbeat::InStep>(*handle_->heartbeat,
+                                             Heartbeat::Step{std::move(name), grace_s});
+}
+
+void Communicator::note_error(std::string message) const {
+  if (handle_) handle_->heartbeat->set_error(std::move(message));
+}
+
 void Communicator::agree(const std::function<void()>& work) const {
   std::string failure;  // The exit status as one character, followed by the message.
   try {
     work();
   } catch (const Error& error) {
     failure = static_cast<char>(error.status()) + std::string(error.what());
+    note_error(error.what());
   }
   const int first = first_with(!failure.empty());
   if (first == size_) return;
+  note_error({});
   failure = broadcast(failure, first);
   const std::string origin = first == 0 ? "" : "on rank " + std::to_string(first) + ": ";
   throw AgreedError(static_cast<ExitStatus>(failure.front()), origin + failure.substr(1));

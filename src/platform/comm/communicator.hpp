@@ -72,6 +72,12 @@ class Communicator {
   /// Local: gives the watchdog a heartbeat. For loops that may queue work for a long time without
   /// calling MPI.
   void note_progress() const;
+  /// Local: while the returned guard lives, the rank is in a Heartbeat::Step, which the watchdog
+  /// ends after --start-timeout.
+  [[nodiscard]] std::shared_ptr<void> enter_step(std::string name, double grace_s = 0) const;
+  /// Local: gives the watchdog an error to report, in case the other ranks never come to hear of
+  /// it. An empty message withdraws the error.
+  void note_error(std::string message) const;
 
   /// Runs local work on every rank. If the work throws an Error on any rank, all ranks throw the
   /// lowest such rank's error as an AgreedError.

@@ -54,6 +54,7 @@ Mailboxes::Mailboxes(WindowAllocator& space, Communicator group, Stream& stream,
 Mailboxes::~Mailboxes() {
   // During unwinding the peer ranks may be dead, so do not wait for them, and keep the allocation.
   if (std::uncaught_exceptions() > 0) return;
+  const auto step = group_.enter_step("the transport's tear-down");
   try {
     if (is_connected_) take(peers_, &Offsets::emptied);
     stream_.synchronize();

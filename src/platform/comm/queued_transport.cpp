@@ -39,7 +39,12 @@ std::unique_ptr<ScalarAllReduce> QueuedTransport::plan_all_reduce() {
 }
 
 void QueuedTransport::connect() {
-  for (const auto& connect_one : std::exchange(unconnected_, {})) connect_one();
+  // A rank may arrive late because it has been computing, which must not count against the step.
+  communicator().barrier();
+  for (const auto& connect_one : std::exchange(unconnected_, {})) {
+    const auto step = communicator().enter_step("connecting the transport");
+    connect_one();
+  }
 }
 
 Channel& QueuedTransport::side_channel() {

@@ -82,6 +82,16 @@ class Network {
   virtual ~Network() = default;
   /// Local: opens a transport for a subset of the job's ranks.
   virtual std::unique_ptr<Transport> open(const Communicator& group) = 0;
+  /// Local: as open(), for the test messages. If the library can interrupt its operations, each
+  /// then blocks until it is done, and throws EnvironmentError after an error or after `timeout_s`.
+  /// A timeout of 0 means none.
+  virtual std::unique_ptr<Transport> open_for_test(const Communicator& group,
+                                                   double /*timeout_s*/) {
+    return open(group);
+  }
+  /// Local: after a failed test, cancels the operations in flight, if the library can. Until then,
+  /// any call that waits for the device may hang, such as the release of a buffer.
+  virtual void abort() {}
   /// Local and thread-safe: the message of an asynchronous error, or an empty string.
   virtual std::string async_error() { return {}; }
 };

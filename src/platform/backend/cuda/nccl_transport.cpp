@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <mutex>
-#include <set>
+#include <ranges>
 #include <utility>
 
 #include "platform/backend/cuda/modules.hpp"
@@ -19,18 +19,32 @@ class NcclNetwork final : public Network {
  public:
   explicit NcclNetwork(Device& device) : device_(device) {}
 
-  std::unique_ptr<Transport> open(const Communicator& group) override;
+  std::unique_ptr<Transport> open(const Communicator& group) override {
+    return open_with(group, {});
+  }
+  std::unique_ptr<Transport> open_for_test(const Communicator& group, double timeout_s) override {
+    return open_with(group, {.test_timeout_s = timeout_s});
+  }
 
-  std::shared_ptr<NcclGroup> open_group(const Communicator& ranks, Stream& stream, bool is_alone) {
+  std::shared_ptr<NcclGroup> open_group(const Communicator& ranks, Stream& stream,
+                                        const NcclOptions& options) {
     const GroupMember member(ranks);
     NcclGroup* const group = reinterpret_cast<decltype(&assay_nccl_open)>(
-        module_symbol("nccl", "assay_nccl_open"))(&device_, &stream, &member, is_alone);
+        module_symbol("nccl", "assay_nccl_open"))(&device_, &stream, &member, &options);
     const std::lock_guard lock(mutex_);
-    groups_.insert(group);
-    return {group, [this](NcclGroup* closed) {
+    groups_.push_back(group);
+    return {group, [this, ranks](NcclGroup* closed) {
+              const auto step = ranks.enter_step("NCCL's tear-down");
               forget(closed);
               delete closed;
             }};
+  }
+
+  /// An abort frees GPU memory, which waits for the kernels of all communicators. In a test only
+  /// the newest communicator can have a kernel that is stuck, so that one goes first.
+  void abort() override {
+    const std::lock_guard lock(mutex_);
+    for (NcclGroup* group : groups_ | std::views::reverse) group->abort();
   }
 
   std::string async_error() override {
@@ -42,22 +56,25 @@ class NcclNetwork final : public Network {
   }
 
  private:
+  std::unique_ptr<Transport> open_with(const Communicator& group, const NcclOptions& options);
+
   void forget(NcclGroup* group) {
     const std::lock_guard lock(mutex_);
-    groups_.erase(group);
+    std::erase(groups_, group);
   }
 
   Device& device_;
   std::mutex mutex_;
-  std::set<NcclGroup*> groups_;
+  std::vector<NcclGroup*> groups_;
 };
 
 class NcclTransport final : public QueuedTransport {
  public:
-  NcclTransport(const Communicator& communicator, Device& device, NcclNetwork& network)
-      : QueuedTransport(communicator, device), network_(network) {}
+  NcclTransport(const Communicator& communicator, Device& device, NcclNetwork& network,
+                const NcclOptions& options)
+      : QueuedTransport(communicator, device), network_(network), options_(options) {}
 
-  void expect_no_overlap() override { is_alone_ = true; }
+  void expect_no_overlap() override { options_.is_alone = true; }
 
   /// Channels of one group on one stream are serialised anyway, so they share an NCCL communicator.
   std::shared_ptr<Channel> open_channel(const Communicator& group, Stream& stream,
@@ -69,7 +86,7 @@ class NcclTransport final : public QueuedTransport {
     });
     if (known != channels_.end()) return known->channel.lock();
     std::shared_ptr<NcclGroup> channel =
-        connected_later(network_.open_group(group, stream, is_alone_));
+        connected_later(network_.open_group(group, stream, options_));
     // The side stream's channel is not ordered with the others. It is HPCG's only channel, and a
     // CUDA graph cannot wait for an event recorded outside the graph.
     if (&stream != &side_stream()) channel->order_after(*last_operation_);
@@ -85,22 +102,32 @@ class NcclTransport final : public QueuedTransport {
     std::weak_ptr<NcclGroup> channel;
   };
 
+  struct Neighbours {
+    NcclGroup* group;
+    std::vector<Swap> swaps;
+    void connect() const { group->connect_peers(swaps); }
+  };
+
   Swapper make_swapper(const std::vector<Swap>& swaps) override {
-    return [&group = static_cast<NcclGroup&>(side_channel()), swaps](
-               const double* send, double* receive) { group.exchange(swaps, send, receive); };
+    const auto neighbours = connected_later(
+        std::make_shared<Neighbours>(Neighbours{&static_cast<NcclGroup&>(side_channel()), swaps}));
+    return [neighbours](const double* send, double* receive) {
+      neighbours->group->exchange(neighbours->swaps, send, receive);
+    };
   }
 
   NcclNetwork& network_;
-  bool is_alone_ = false;
+  NcclOptions options_;
   /// NCCL communicators that run concurrently on a GPU may deadlock. So each operation waits for
   /// the one queued before it, and all ranks queue their operations in the same order.
   std::unique_ptr<Event> last_operation_ = device().make_event();
   std::vector<Opened> channels_;
 };
 
-std::unique_ptr<Transport> NcclNetwork::open(const Communicator& group) {
+std::unique_ptr<Transport> NcclNetwork::open_with(const Communicator& group,
+                                                  const NcclOptions& options) {
   if (group.size() == 1) return make_mpi_transport(group, device_);
-  return std::make_unique<NcclTransport>(group, device_, *this);
+  return std::make_unique<NcclTransport>(group, device_, *this, options);
 }
 
 /// NCCL's version, such as "2.28.3".
@@ -114,6 +141,9 @@ std::unique_ptr<Network> start_nccl(const Communicator& /*job*/, Device& device)
   // From 2.26 on, NCCL can order the launches of several communicators itself. That feature crashes
   // driver 580 in a CUDA graph with programmatic dependent launches, so it is turned off.
   ::setenv("NCCL_LAUNCH_ORDER_IMPLICIT", "0", 1);
+  // The values 0 and 1 would override each communicator's own choice of blocking or non-blocking.
+  // Unlike an unset variable, another value also overrides nccl.conf.
+  ::setenv("NCCL_COMM_BLOCKING", "-1", 1);
   return std::make_unique<NcclNetwork>(device);
 }
 

@@ -2,8 +2,11 @@
 
 #include <algorithm>
 #include <atomic>
+#include <chrono>
 #include <cstring>
 #include <exception>
+#include <set>
+#include <thread>
 #include <utility>
 #include <vector>
 
@@ -19,52 +22,77 @@ std::string describe_nccl(ncclResult_t status) {
   return "NCCL failed: " + (detail.empty() ? ncclGetErrorString(status) : detail);
 }
 
+/// A non-blocking communicator returns ncclInProgress from a call that it finishes on a thread.
+bool is_error(ncclResult_t status) { return status != ncclSuccess && status != ncclInProgress; }
+
 void check_nccl(ncclResult_t status) {
-  if (status != ncclSuccess) throw EnvironmentError(describe_nccl(status));
+  if (is_error(status)) throw EnvironmentError(describe_nccl(status));
 }
 
-ncclComm_t create_communicator(const GroupMember& member, bool is_alone) {
+ncclUniqueId share_new_id(const GroupMember& member) {
   ncclUniqueId id{};
   // If rank 0 cannot get an id, it broadcasts an empty string, so that the other ranks do not wait
   // for it.
-  const bool has_id = member.rank == 0 && ncclGetUniqueId(&id) == ncclSuccess;
+  const ncclResult_t status = member.rank == 0 ? ncclGetUniqueId(&id) : ncclSuccess;
   const std::string text =
-      member.broadcast_text(has_id ? std::string(id.internal, sizeof(id)) : "");
-  if (text.empty()) check_nccl(ncclSystemError);
+      member.broadcast_text(is_error(status) ? "" : std::string(id.internal, sizeof(id)));
+  check_nccl(status);
+  if (text.empty()) throw EnvironmentError("NCCL failed to start on the group's first rank");
   std::memcpy(id.internal, text.data(), sizeof(id));
-  ncclConfig_t config = NCCL_CONFIG_INITIALIZER;
-  if (!is_alone) config.maxCTAs = max_nccl_blocks;
-  ncclComm_t comm = nullptr;
-  check_nccl(ncclCommInitRankConfig(&comm, member.size, id, member.rank, &config));
-  return comm;
-}
-
-/// While an exception propagates, the communicator is aborted, so that this rank does not wait for
-/// the others.
-ncclResult_t destroy_communicator(ncclComm_t comm) {
-  return std::uncaught_exceptions() > 0 ? ncclCommAbort(comm) : ncclCommDestroy(comm);
+  return id;
 }
 
 class Group final : public NcclGroup {
  public:
-  Group(Device& device, Stream& stream, GroupMember member, bool is_alone)
-      : device_(device), stream_(stream), member_(std::move(member)), is_alone_(is_alone) {}
+  Group(Device& device, Stream& stream, GroupMember member, const NcclOptions& options)
+      : stream_(stream),
+        member_(std::move(member)),
+        is_alone_(options.is_alone),
+        test_timeout_s_(options.test_timeout_s),
+        zeros_(device, std::vector<double>(Channel::broadcast_unit_bytes)) {}
+  Group(const Group&) = delete;
+  Group& operator=(const Group&) = delete;
+  /// While an exception propagates, the communicator is aborted, so that this rank does not wait
+  /// for the others.
+  ~Group() override {
+    if (std::uncaught_exceptions() > 0) abort();
+    if (comm_ != nullptr) ncclCommDestroy(comm_);
+  }
 
   void connect() override {
-    comm_.reset(create_communicator(member_, is_alone_));
+    const ncclUniqueId id = share_new_id(member_);
+    ncclConfig_t config = NCCL_CONFIG_INITIALIZER;
+    if (!is_alone_) config.maxCTAs = max_nccl_blocks;
+    // Only a non-blocking communicator can be aborted while it connects. It starts a thread for
+    // every operation, so the benchmarks use blocking communicators, and rely on the watchdog.
+    config.blocking = test_timeout_s_ ? 0 : 1;
+    check_nccl(ncclCommInitRankConfig(&comm_, member_.size, id, member_.rank, &config));
     has_joined_ = true;
+    finish_if_testing("create a communicator");
     // NCCL connects its ranks on first use. Do that now, outside any timed region.
-    const Buffer<double> zeros(device_, std::vector<double>(Channel::broadcast_unit_bytes));
-    broadcast(zeros.data(), Channel::broadcast_unit_bytes, 0);
-    sum(zeros.data(), 1);
+    broadcast(zeros_.data(), Channel::broadcast_unit_bytes, 0);
+    sum(zeros_.data(), 1);
     stream_.synchronize();
+  }
+  void connect_peers(std::span<const Swap> swaps) override {
+    std::vector<Swap> greetings;
+    for (const Swap& swap : swaps) {
+      if (peers_.insert(swap.rank).second) greetings.push_back({swap.rank, 0, 1});
+    }
+    if (greetings.empty()) return;
+    exchange(greetings, zeros_.data(), zeros_.data() + 1);
+    stream_.synchronize();
+  }
+  void abort() override {
+    has_joined_ = false;
+    if (comm_ != nullptr) ncclCommAbort(std::exchange(comm_, nullptr));
   }
   void order_after(Event& last_operation) override { last_operation_ = &last_operation; }
 
   std::string async_error() override {
     ncclResult_t status = ncclSuccess;
     if (has_joined_ && ncclCommGetAsyncError(comm(), &status) != ncclSuccess) return {};
-    return status == ncclSuccess || status == ncclInProgress ? "" : describe_nccl(status);
+    return is_error(status) ? describe_nccl(status) : "";
   }
 
   bool is_queued() const override { return true; }
@@ -79,7 +107,8 @@ class Group final : public NcclGroup {
   void end_broadcast() override {}
 
   /// Uses one broadcast per rank in general, because ncclAllGather needs equal shares and may make
-  /// new connections in the middle of a run.
+  /// new connections in the middle of a run. From 2.29 on, NCCL fuses the broadcasts of a group
+  /// into one kernel, which uses the same ring connections.
   void all_gather(const Shares& shares) override {
     const auto start = [&](int r) {
       return static_cast<std::byte*>(shares.data) + shares.starts[r] * shares.item_bytes;
@@ -111,7 +140,7 @@ class Group final : public NcclGroup {
   }
 
  private:
-  ncclComm_t comm() const { return comm_.get(); }
+  ncclComm_t comm() const { return comm_; }
   cudaStream_t stream() const { return cuda::queue_of(stream_).stream; }
 
   /// Queues some NCCL calls as one group, after the previous operation of any ordered communicator.
@@ -119,9 +148,39 @@ class Group final : public NcclGroup {
   void queue_group(const Calls& calls) {
     if (last_operation_ != nullptr) last_operation_->hold(stream_);
     check_nccl(ncclGroupStart());
-    calls();
+    try {
+      calls();
+    } catch (const EnvironmentError&) {
+      ncclGroupEnd();  // NCCL would defer an abort to the end of an open group.
+      throw;
+    }
     check_nccl(ncclGroupEnd());
+    finish_if_testing("deliver a test message");
     if (last_operation_ != nullptr) last_operation_->record(stream_);
+  }
+
+  /// Polls until NCCL has launched its last operation and the stream has run it. A kernel of NCCL
+  /// whose link has failed spins forever, so the host must not block on the stream.
+  void finish_if_testing(const char* action) {
+    if (!test_timeout_s_) return;
+    // Counting the pauses, and not reading the clock, leaves out any time for which the job was
+    // suspended.
+    constexpr std::chrono::duration<double> pause(0.002);
+    for (std::int64_t pauses = 0;; ++pauses) {
+      ncclResult_t status = ncclSuccess;
+      check_nccl(ncclCommGetAsyncError(comm(), &status));
+      check_nccl(status);
+      if (status == ncclSuccess && cudaStreamQuery(stream()) != cudaErrorNotReady) {
+        stream_.synchronize();  // This reports any error of CUDA.
+        return;
+      }
+      if (*test_timeout_s_ > 0 && static_cast<double>(pauses) * pause.count() > *test_timeout_s_) {
+        const std::string warning = ncclGetLastError(nullptr);
+        throw EnvironmentError(std::string("NCCL did not ") + action + " within --start-timeout" +
+                               (warning.empty() ? "" : ", and its last warning was: " + warning));
+      }
+      std::this_thread::sleep_for(pause);
+    }
   }
 
   void queue_broadcast(void* data, std::int64_t bytes, int root) {
@@ -134,12 +193,16 @@ class Group final : public NcclGroup {
         [&] { check_nccl(ncclAllReduce(values, values, count, type, ncclSum, comm(), stream())); });
   }
 
-  Device& device_;
   Stream& stream_;
   GroupMember member_;
   bool is_alone_;
+  std::optional<double> test_timeout_s_;
+  /// The data of the messages that make connections. Freeing it waits for NCCL's kernels, so it
+  /// must outlive the communicator.
+  Buffer<double> zeros_;
+  std::set<int> peers_;  ///< The ranks that connect_peers() has connected.
   Event* last_operation_ = nullptr;
-  cuda::Owned<ncclComm_t, destroy_communicator> comm_;
+  ncclComm_t comm_ = nullptr;
   std::atomic<bool> has_joined_ = false;
 };
 
@@ -147,8 +210,9 @@ class Group final : public NcclGroup {
 }  // namespace assay
 
 assay::NcclGroup* assay_nccl_open(assay::Device* device, assay::Stream* stream,
-                                  const assay::GroupMember* member, bool is_alone) {
-  return new assay::Group(*device, *stream, *member, is_alone);
+                                  const assay::GroupMember* member,
+                                  const assay::NcclOptions* options) {
+  return new assay::Group(*device, *stream, *member, *options);
 }
 
 int assay_nccl_version() {
