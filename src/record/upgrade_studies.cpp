@@ -100,7 +100,10 @@ void upgrade_manifest(Sorted& manifest) {
   if (manifest.at("version") == 1) upgrade_first_version(study);
   // Version 2 has gained these keys.
   for (const char* list : {"points", "former_points"}) {
-    for (Sorted& point : study.at(list)) point.at("spec").emplace("variables", Sorted::object());
+    for (Sorted& point : study.at(list)) {
+      point.at("spec").emplace("variables", Sorted::object());
+      point.emplace("optional", false);
+    }
   }
   // Slurm was the only scheduler, and gave its name to the site's batch options.
   if (Sorted& site = study.at("site"); site.contains("slurm")) site.emplace("batch", site["slurm"]);

@@ -227,7 +227,17 @@ void Attempts::make() const {
           "and run the study again",
           cause.empty() ? "the disk is full" : cause));
     }
+    if (point.is_optional && fs::exists(path + result_files::unavailable)) {
+      replace_file(folder.skipped(run_), read_file(path + result_files::unavailable));
+      remove_quietly(folder.work(run_));
+      return;
+    }
     if (record.is_null()) record = handed_over(path + result_files::begun);
+    // A run that failed in its start-up knows only why and where, and the plan supplies the rest.
+    if (!point.is_external() && !record.contains("decomposition")) {
+      const Json start_up = std::exchange(record, initial_record(start));
+      if (!start_up.is_null()) record.update(start_up, true);
+    }
     if (record.is_null()) record = initial_record(start);
     record["run"].update(
         {{"message", cause(record, exit, path + result_files::error)},

@@ -105,6 +105,10 @@ History Folder::history(const Trial& run) const {
     const bool is_finished = read_into(history, record(run, 0, history.reruns));
     if (!history.exclusion || !history.exclusion->rerun) {
       history.is_done = is_finished || history.failed_attempts > run.point->retries;
+      if (!history.is_done && run.point->is_optional && fs::exists(skipped(run))) {
+        history.skipped = history.outcome = read_file(skipped(run));
+        history.is_done = true;
+      }
       return history;
     }
     history = {.reruns = history.reruns + 1,

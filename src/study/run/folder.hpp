@@ -24,6 +24,9 @@ struct History {
   /// Set if the last attempt is excluded. Its score is then 0.
   std::optional<dataset::Exclusion> exclusion;
 
+  /// Why an optional trial was left out when its turn came. It then has no record, and is done.
+  std::optional<std::string> skipped;
+
   /// How often `study rerun` has started the trial afresh. The members above are about the attempts
   /// since then.
   int reruns = 0;
@@ -33,7 +36,9 @@ struct History {
 
   /// The number of the attempt that is still to be made.
   int next_attempt() const { return earlier_attempts + failed_attempts + 1; }
-  const char* status_name() const { return status ? name_of(*status) : "waiting"; }
+  const char* status_name() const {
+    return skipped ? "skipped" : status ? name_of(*status) : "waiting";
+  }
   /// Whether the last attempt came to its own end, with a right or a wrong answer.
   bool has_finished() const { return status && assay::has_finished(*status); }
 };
@@ -73,6 +78,10 @@ class Folder {
   /// The path of a run's finished record after so many reruns. If `fault` is not 0, it is the path
   /// of the record of that failed attempt since the last rerun.
   std::filesystem::path record(const Trial& run, int fault = 0, int reruns = 0) const;
+  /// The file that says why an optional trial was left out.
+  std::filesystem::path skipped(const Trial& run) const {
+    return root_ / (run.name() + ".skipped");
+  }
 
   /// The name of the point that a record file belongs to, or "" if the file is no record of a
   /// study.

@@ -41,6 +41,7 @@ Json known_or_null(double bytes) { return bytes > 0 ? Json(std::llround(bytes)) 
 /// its best outcome. Excluding a run excuses anything but a wrong answer.
 bool is_acceptable(const Trial& run, const History& history) {
   if (history.status == RunStatus::failed) return false;
+  if (history.skipped) return true;
   return history.is_done && (history.status == RunStatus::passed || history.exclusion ||
                              (history.status == RunStatus::unverified && run.point->is_external()));
 }
@@ -155,6 +156,10 @@ std::string results_text(const Study& study, const Progress& progress) {
           history.earlier_wrong_answer);
     }
     if (history.exclusion) add("excluded", history.exclusion->reason, history.record);
+    if (history.skipped) {
+      text += fmt::format("\n  {}, trial {}\n    skipped: {}", run.point->title(), run.trial,
+                          *history.skipped);
+    }
     if (!history.is_done || is_acceptable(run, history)) continue;
     add(history.status_name(), history.outcome, history.record);
     if (!history.has_finished())

@@ -35,6 +35,10 @@ void PlannedRuns::add(const std::filesystem::path& root) {
     const std::vector<Trial> waiting = progress.missing();
     for (const Trial& run : progress.runs()) {
       const History& history = progress.history(run);
+      if (history.skipped) {
+        fail(fmt::format(" ({})", run.point->title()), *history.skipped, plan_of(*run.point))
+            .status = check::Verdict::Status::skipped;
+      }
       if (history.is_done && !history.exclusion) continue;
       check::Verdict& verdict = fail(
           fmt::format(" ({}, trial {})", run.point->title(), run.trial),

@@ -49,12 +49,14 @@ void to_json(nlohmann::json& json, const Point& point) {
   json = {{"spec", static_cast<const PointSpec&>(point)},
           {"identity", point.identity},
           {"estimate", point.estimate},
-          {"provenance", point.provenance}};
+          {"provenance", point.provenance},
+          {"optional", point.is_optional}};
 }
 
 void from_json(const nlohmann::json& json, Point& point) {
   point = {json.at("spec").get<PointSpec>(), json.at("identity"), json.at("estimate"),
            json.at("provenance")};
+  point.is_optional = json.at("optional");
 }
 
 std::vector<Trial> interleave(const std::vector<Point>& points) {
