@@ -10,6 +10,7 @@
 #include "cli/dataset_flags.hpp"
 #include "results/check/check.hpp"
 #include "results/check/nodes.hpp"
+#include "results/check/transports.hpp"
 #include "results/dataset/selection.hpp"
 #include "results/tables/report_data.hpp"
 #include "study/run/planned_runs.hpp"
@@ -25,6 +26,7 @@ struct CheckFlags : DatasetFlags {
   bool devices = false;
   bool drain = false;
   bool report = false;
+  bool transports = false;
   bool strict = false;
 
   bool is_plain() const { return format == "text" && columns.empty(); }
@@ -66,6 +68,28 @@ void show_nodes(const check::Nodes& nodes, const CheckFlags& flags, dataset::Nam
   for (const check::Verdict& verdict : nodes.unattributed()) Console(stdout).warn(line_of(verdict));
 }
 
+check::Verdicts show_fleet(const check::Fleet& fleet, const check::Limits& limits,
+                           const study::PlannedRuns& plans, const CheckFlags& flags,
+                           const dataset::Names& warnings) {
+  check::Verdicts verdicts = judge_fleet(fleet, limits, plans.hosts, plans.missing());
+  if (flags.nodes || flags.devices || flags.drain || flags.report) {
+    show_nodes(check::Nodes(fleet, verdicts), flags, warnings);
+  } else if (flags.is_plain()) {
+    std::cout << verdicts_text(verdicts);
+  } else {
+    print(verdict_table(verdicts), flags);
+  }
+  return verdicts;
+}
+
+check::Verdicts show_transports(const check::Fleet& fleet, const check::Verdicts& waiting,
+                                const CheckFlags& flags) {
+  auto [table, verdicts] = check_transports(fleet, waiting, flags.strict);
+  print(std::move(table), flags);
+  (flags.format == "text" ? std::cout << '\n' : std::cerr) << verdicts_text(verdicts);
+  return std::move(verdicts);
+}
+
 bool run_check(const CheckFlags& flags) {
   check::Limits limits = flags.limits ? check::read_limits(*flags.limits) : check::Limits();
   limits.is_strict = flags.strict;
@@ -89,14 +113,9 @@ bool run_check(const CheckFlags& flags) {
   for (const std::filesystem::path& folder : data.folders) plans.add(folder);
 
   const check::Fleet fleet(std::move(data), plans.hosts, since_unix_s, plans.groups);
-  const check::Verdicts verdicts = judge_fleet(fleet, limits, plans.hosts, plans.missing());
-  if (flags.nodes || flags.devices || flags.drain || flags.report) {
-    show_nodes(check::Nodes(fleet, verdicts), flags, warnings);
-  } else if (flags.is_plain()) {
-    std::cout << verdicts_text(verdicts);
-  } else {
-    print(verdict_table(verdicts), flags);
-  }
+  const check::Verdicts verdicts = flags.transports
+                                       ? show_transports(fleet, plans.missing(), flags)
+                                       : show_fleet(fleet, limits, plans, flags, warnings);
   if (flags.junit) {
     std::ofstream file(*flags.junit);
     require_written(file << junit_xml(verdicts), "'" + *flags.junit + "'");
@@ -135,6 +154,11 @@ Command add_check_command(CLI::App& app) {
       .add_flag("--report", flags->report,
                 "Print the verdicts as the JSON document that 'assay report' reads")
       ->excludes("--nodes", "--devices", "--drain", "--format", "--columns");
+  parser
+      .add_flag(
+          "--transports", flags->transports,
+          "Require equal answers from all transports, and print their rates beside predictions")
+      ->excludes("--nodes", "--devices", "--drain", "--report", "--limits");
   return command;
 }
 

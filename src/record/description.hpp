@@ -52,6 +52,11 @@ struct Description {
   /// A setting, such as HPL's `nb`, whose default depends on the problem size and so may vary along
   /// a scaling series. Its flag has the same name.
   std::string tuning_column;
+
+  /// Where the record has numbers, or lists of numbers, that describe the run's answer. Apart from
+  /// rounding, they are the same in all runs that agree in `answer_settings`.
+  std::vector<std::string> answers;
+  std::vector<std::string> answer_settings;
 };
 
 /// All benchmarks. The build makes this list from the assay_benchmark() lines of

@@ -37,7 +37,12 @@ const Description& description() {
       .iteration_sums = {"total_s", "ddot_s", "waxpby_s", "spmv_s", "mg_s", "compute_s", "halo_s",
                          "halo_hidden_s", "all_reduce_s", "energy_j"},
       .time_limited_results = {"wall_time_s", "sets", "timed_iterations"},
-      .size_column = "equations"};
+      .size_column = "equations",
+      .answers = {"validation/initial_residual", "validation/reference_residuals",
+                  "validation/optimized_residuals"},
+      // The order in which Gauss-Seidel visits the rows depends on the subdomains and the kernels.
+      .answer_settings = {"global", "local", "grid", "smoother", "sweeps", "omega", "backend",
+                          "kernels", "shortcuts", "threads", "version", "commit"}};
   return hpcg;
 }
 

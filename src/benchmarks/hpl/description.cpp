@@ -25,7 +25,10 @@ const Description& description() {
                   {"swap_hidden_s", "communication/swap/hidden_s/mean"},
                   {"broadcast_hidden_s", "communication/broadcast/hidden_s/mean"}},
       .size_power = 2,
-      .tuning_column = "nb"};
+      .tuning_column = "nb",
+      .answers = {"validation/norm_a", "validation/norm_b", "validation/norm_x"},
+      // The matrix depends only on its order, and on HPL-MxP's choice of a family of matrices.
+      .answer_settings = {"n", "matrix", "version"}};
   return hpl;
 }
 

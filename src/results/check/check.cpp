@@ -22,42 +22,6 @@ namespace {
 
 using namespace dataset;
 
-Verdicts run_verdicts(const Fleet& fleet) {
-  Verdicts verdicts;
-  for (const LoadError& error : fleet.dataset().load_errors) {
-    verdicts.push_back({"runs", error.file, Verdict::Status::failed, error.message});
-  }
-  for (const RecordedRun* run : fleet.runs()) {
-    Verdict& verdict = verdicts.emplace_back(fleet.verdict_on(*run, "runs"));
-    verdict.status = passed_if(run->has_passed());
-    verdict.evidence = run->has_passed() ? Evidence::answer : Evidence::none;
-    verdict.message = describe(run->results, {"status", "message"});
-    if (run->status == RunStatus::unverified) {
-      verdict.status = Verdict::Status::skipped;
-      verdict.message = "the program gave no verdict on its answer";
-    }
-    // Unless the user chose the amount, other programs have kept most of the memory from the test.
-    if (const double share = number_of(run->results, "tested_share");
-        run->has_passed() && share < 0.5 && (*run)["memory"] == "free") {
-      verdict.status = Verdict::Status::warning;
-      verdict.message =
-          fmt::format("only {:.0f}% of the memory was free to be tested", 100 * share);
-    }
-    if (const Names& checks = run->per_device.failed_checks; !checks.empty()) {
-      verdict.detail = fmt::format("the answer failed the check of {}", fmt::join(checks, " and "));
-    }
-  }
-  for (const RecordedRun* run : fleet.excluded()) {
-    Verdict& verdict = verdicts.emplace_back(fleet.verdict_on(*run, "runs"));
-    verdict.status = Verdict::Status::warning;
-    verdict.message = fmt::format("a run with {} is excluded: {}",
-                                  describe(run->results, {run->counts() ? "score" : "status"}),
-                                  exact_text((*run)["exclusion_reason"]));
-    for (Place& place : verdict.places) place.failure.clear();
-  }
-  return verdicts;
-}
-
 Verdicts link_verdicts(const Fleet& fleet) {
   Verdicts verdicts;
   for (const RecordedRun* run : fleet.runs()) {
@@ -106,13 +70,49 @@ Verdicts hostless_verdicts(const Fleet& fleet) {
            .is_missing = true}};
 }
 
+}  // namespace
+
+Verdicts run_verdicts(const Fleet& fleet) {
+  Verdicts verdicts;
+  for (const LoadError& error : fleet.dataset().load_errors) {
+    verdicts.push_back({"runs", error.file, Verdict::Status::failed, error.message});
+  }
+  for (const RecordedRun* run : fleet.runs()) {
+    Verdict& verdict = verdicts.emplace_back(fleet.verdict_on(*run, "runs"));
+    verdict.status = passed_if(run->has_passed());
+    verdict.evidence = run->has_passed() ? Evidence::answer : Evidence::none;
+    verdict.message = describe(run->results, {"status", "message"});
+    if (run->status == RunStatus::unverified) {
+      verdict.status = Verdict::Status::skipped;
+      verdict.message = "the program gave no verdict on its answer";
+    }
+    // Unless the user chose the amount, other programs have kept most of the memory from the test.
+    if (const double share = number_of(run->results, "tested_share");
+        run->has_passed() && share < 0.5 && (*run)["memory"] == "free") {
+      verdict.status = Verdict::Status::warning;
+      verdict.message =
+          fmt::format("only {:.0f}% of the memory was free to be tested", 100 * share);
+    }
+    if (const Names& checks = run->per_device.failed_checks; !checks.empty()) {
+      verdict.detail = fmt::format("the answer failed the check of {}", fmt::join(checks, " and "));
+    }
+  }
+  for (const RecordedRun* run : fleet.excluded()) {
+    Verdict& verdict = verdicts.emplace_back(fleet.verdict_on(*run, "runs"));
+    verdict.status = Verdict::Status::warning;
+    verdict.message = fmt::format("a run with {} is excluded: {}",
+                                  describe(run->results, {run->counts() ? "score" : "status"}),
+                                  exact_text((*run)["exclusion_reason"]));
+    for (Place& place : verdict.places) place.failure.clear();
+  }
+  return verdicts;
+}
+
 void make_strict(Verdict& verdict) {
   if (verdict.status != Verdict::Status::warning || verdict.is_outdated) return;
   verdict.status = Verdict::Status::failed;
   verdict.is_unattributed = hosts_of(verdict.places).size() != 1;
 }
-
-}  // namespace
 
 Verdicts judge_fleet(const Fleet& fleet, const Limits& limits, const Names& expected,
                      const Verdicts& waiting) {

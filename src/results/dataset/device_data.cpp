@@ -11,6 +11,7 @@
 #include "base/errors.hpp"
 #include "base/statistics.hpp"
 #include "base/units.hpp"
+#include "record/description.hpp"
 #include "record/keys.hpp"
 
 namespace assay::dataset {
@@ -116,6 +117,8 @@ class DeviceDataReader {
     read_links();
     if (run_.counts() && data_.parts.empty()) add_whole_run_rate();
     read_failures();
+    read_answers();
+    data_.expected_score = expectations_.of_score();
     for (const Node cause : record_["expectation/causes"].items()) {
       data_.causes.push_back(cause["message"].text());
     }
@@ -361,6 +364,20 @@ class DeviceDataReader {
     for (const std::string& host : all_hosts()) whole.places.push_back({host, uuid});
     if (data_.devices.size() == 1) put(data_.devices.front(), "rate", whole.rate);
     add_part(whole, expectations_.of_score());
+  }
+
+  void read_answers() {
+    for (const Description* benchmark : descriptions()) {
+      if (run_["benchmark"] != benchmark->name) continue;
+      for (const std::string& path : benchmark->answers) {
+        const Node node = record_[path];
+        if (node.is_null()) continue;
+        for (const Node item : node.value().is_array() ? node.items() : std::vector{node}) {
+          const Json value = item.value();
+          data_.answers[path].push_back(value.is_number() ? value.get<double>() : no_figure);
+        }
+      }
+    }
   }
 
   /// Reads the failed checks, and finds the hosts that caused a failure: those that

@@ -64,6 +64,10 @@ struct PerDeviceData {
   Names throttle_reasons;
   /// The likely causes of a low score that the run itself named, as clauses.
   Names causes;
+  /// The numbers at each path of the benchmark's Description::answers. A null value is NaN.
+  std::map<std::string, std::vector<double>> answers;
+  /// What sound hardware should score in the whole run, by today's hardware table.
+  Expectation expected_score;
   /// The `gpus` and the `memory_bytes` of a node, if the site file gives them.
   Fields site;
   /// The host of a run on one node. For a log that names no host, this is the prefix of its lines,
