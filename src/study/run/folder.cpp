@@ -32,7 +32,8 @@ bool read_into(History& history, const fs::path& file) {
   try {
     const dataset::Document record(read_file(file));
     const dataset::RecordedRun run = dataset::read_run(record.root());
-    const double wall_s = run["wall_time_s"];
+    // Nobody has timed another program's run that was lost with its job.
+    const double wall_s = run["wall_time_s"].is_null() ? 0 : run["wall_time_s"].get<double>();
     history.status = run["status"].get<RunStatus>();
     history.outcome = outcome_of(record.root());
     history.score = run.counts() ? run["score"].get<double>() : 0;
