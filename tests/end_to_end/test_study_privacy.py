@@ -18,6 +18,8 @@ from support import ASSAY, ROOT, SCHEMA
 RESULT = """echo '{"score": 5, "status": true}'"""
 SITE_SCHEMA = json.loads((ROOT / "schemas/site.schema.json").read_text())
 STUDY_SCHEMA = json.loads((ROOT / "schemas/study.schema.json").read_text())
+# The keys of a site whose texts have a test of their own.
+SCHEDULING = ("batch", "scheduler_definition", "launcher_definition")
 
 
 def fields_of(schema, rule=None, path=()):
@@ -371,7 +373,8 @@ class Properties(PrivacyTest):
                     given = [keys for keys, *_ in texts_in(file)]
                     for field in text_fields_of(schema):
                         is_planted = any(fits(field, keys) for keys in given)
-                        self.assertTrue(is_planted or field[-1] in closed, field)
+                        is_elsewhere = field[0] in SCHEDULING
+                        self.assertTrue(is_planted or is_elsewhere or field[-1] in closed, field)
                 self.write(*study.pop("experiments"), site=site, **study)
                 self.run_study()
                 published = self.publish(source=self.out)
@@ -381,6 +384,37 @@ class Properties(PrivacyTest):
                 jsonschema.validate(
                     json.loads((self.folder / "deposit/study.json").read_text()), STUDY_SCHEMA
                 )
+
+    def test_a_secret_in_a_sites_own_scheduler_or_launcher_is_never_published(self):
+        secret = Secrets(0)
+        site = {"scheduler": "custom", "launcher": "custom"}
+        for key, *field in sorted(text_fields_of(SITE_SCHEMA)):
+            if key in SCHEDULING and field[0] != "settings":
+                site.setdefault(key, {})[field[0]] = secret.word()
+        for key, names in (
+            ("batch", "options gpu_options"),
+            ("scheduler_definition", "query cancel list_hosts time_left neutral_options"),
+            ("launcher_definition", "cancel"),
+        ):
+            site[key].update({name: [site[key][name]] for name in names.split()})
+        # The job runs at once. Its launcher prints its own words, and fails the second run.
+        site["scheduler_definition"].update(
+            settings={"a": secret.word()},
+            directives=[secret.word(), "{a}", "{account}", "{partition}", "{gpu_type}"],
+            submit=["sh", "-c", f'ID={secret.word()} bash "$0"; :', "{script}", "{directive}"],
+            id_variable="ID",
+        )
+        launch = 'echo "$0" "$@"; shift; case "$*" in *--n=2*) exit 1; esac; exec "$@"'
+        site["launcher_definition"].update(
+            settings={"b": secret.word()}, command=["sh", "-c", launch, secret.word(), "{b}"]
+        )
+        self.write(stream({"n": [1000, 2000]}), site=site)
+        self.run_study()
+        self.assertEqual([record["status"] for record in self.records()], ["passed", "error"])
+        self.assert_hidden(secret.planted, self.publish())
+        in_records = [word for word in secret.planted if word in "".join(self.files().values())]
+        run = self.records()[0]["run"]
+        self.assertCountEqual(in_records, [run["job_id"], run["site"]["partition"]])
 
     def secret_files(self, secret):
         def labels():

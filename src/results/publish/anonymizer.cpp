@@ -186,6 +186,12 @@ class Anonymizer::Copier {
         return only_if(known_software(original) == text, text);
       case Kind::variable:
         return only_if(is_public_variable(key, original) && names_no_place(text), text);
+      case Kind::job: {
+        // PBS appends its server's name to a number, and Flux writes a number in base 58.
+        static const std::regex id("\\d{1,20}|\u0192[1-9A-HJ-NP-Za-km-z]{1,11}");
+        const std::string number = original.substr(0, original.find('.'));
+        return only_if(matches_form(id, number), number);
+      }
       case Kind::pointer: {
         std::string parts = text;
         std::ranges::replace(parts, '/', ' ');

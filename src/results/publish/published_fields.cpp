@@ -21,7 +21,7 @@ FieldRule::Kind kind_named(const std::string& word) {
       {"prose", prose},   {"software", software}, {"variable", variable}, {"command", command},
       {"file", file},     {"pointer", pointer},   {"key_map", key_map},   {"host", host},
       {"card", card},     {"endpoint", endpoint}, {"device", device},     {"origin", origin},
-      {"label", label},   {"mark", mark},         {"name", name}};
+      {"label", label},   {"mark", mark},         {"name", name},         {"job", job}};
   return kinds.at(word);
 }
 

@@ -33,6 +33,7 @@ struct FieldRule {
     endpoint,
     device,
     origin,
+    job,
     label,
     mark
   };

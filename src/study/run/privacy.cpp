@@ -124,14 +124,17 @@ void stamp_record(Json& record, const Study& study, const Point& point) {
   }
   // The command of a run that never began has the launcher's options.
   if (point.is_external() || record.contains("machine")) return;
-  for (Json& word : record["run"]["command"]) {
+  const Site& site = study.site;
+  Json& command = record["run"]["command"];
+  const std::size_t own_words = program_command(site, point, "", "").size();
+  for (std::size_t i = 0; i + own_words < command.size(); ++i) {
     const auto is_among = [&](const Words& options) {
-      return std::ranges::count(options, word.get<std::string>()) > 0;
+      return std::ranges::count(options, command[i].get<std::string>()) > 0;
     };
-    const Site& site = study.site;
-    if (is_among(site.launcher_options) || is_among(site.batch.options) ||
-        is_among(site.batch.gpu_options) || is_among(site.launcher_words)) {
-      word = withheld_mark;
+    const bool is_from_a_definition = !site.launcher_words.empty() || !site.scheduler_words.empty();
+    if (is_from_a_definition || is_among(site.launcher_options) || is_among(site.batch.options) ||
+        is_among(site.batch.gpu_options)) {
+      command[i] = withheld_mark;
     }
   }
 }
