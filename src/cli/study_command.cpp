@@ -36,6 +36,7 @@ study::Study planned_study(const StudyFlags& flags, const CLI::App& app,
       study::read_study(flags.file, site_for(flags.site, context.folder), make_catalog(app));
   for (study::Point& point : study.points) point.retries = flags.retries.value_or(point.retries);
   context.folder.require_own(study);
+  if (const std::string note = study::site_warning(study.site); !note.empty()) context.warn(note);
   study::plan_study(study, this_machine(), context);
   return study;
 }

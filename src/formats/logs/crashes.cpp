@@ -20,6 +20,8 @@ constexpr std::string_view job_crashes[] = {
     "Fatal error in PMPI_", "MPICH ERROR", "died from signal", "Caught signal",
     // Slurm and PBS
     "CANCELLED AT", ": Exited with exit code", ": Killed", ": Out Of Memory", "PBS: job killed",
+    // LSF and Flux
+    "TERM_RUNLIMIT", "TERM_MEMLIMIT", "TERM_OWNER", "job.exception",
     // A shell, or srun
     "Segmentation fault", "Bus error", "core dumped"};
 

@@ -161,13 +161,18 @@ void Attempts::cancel_ranks() const {
 /// so this asks the scheduler whether a node is down.
 void Attempts::handle_stop() const {
   if (store_finished_record()) return;
-  // The scheduler may kill this process while it waits for an answer. Without the note, the run then
-  // counts as not started.
+  // The scheduler may kill this process while it waits for an answer. Without the note, the run
+  // then counts as not started.
   const fs::path work = context_.folder.work(run_);
   remove_quietly(work / runner_note);
-  if (const Words lost = lost_nodes(); !lost.empty()) {
-    store_lost_run(loss_of(lost), job_json(), lost);
+  Words lost;
+  try {
+    lost = lost_nodes();
+  } catch (const Stopped&) {
+    // A signal to the whole job arrives twice, because the guard process passes its own on.
+    lost = lost_nodes();
   }
+  if (!lost.empty()) store_lost_run(loss_of(lost), job_json(), lost);
   remove_quietly(work);
   // A batch job takes its ranks with it.
   if (!study_.site.submits()) cancel_ranks();
@@ -275,7 +280,8 @@ TimedExit Attempts::launch(const fs::path& path, const fs::path& log) const {
   const Point& point = *run_.point;
   remove_quietly(log);
   const auto start = [&](const Words& command, const fs::path& output) {
-    const Words words = in_environment(site, point, launched(site, point, job_.has_value(), command));
+    const Words words =
+        in_environment(site, point, launched(site, point, job_.has_value(), command));
     const TimedExit exit = context_.supervisor.run(words, output, log, point.timeout_s);
     if (exit.timed_out) cancel_ranks();
     return exit;

@@ -186,9 +186,9 @@ std::string job_script(const Site& site, const fs::path& manifest, const Context
     const std::string id = scheduler.id_variable.empty()
                                ? token
                                : fmt::format("\"${{{}:-{}}}\"", scheduler.id_variable, token);
-    script += fmt::format("exec >>{}{}.log 2>&1\n{} || exit 3\n",
-                          shell_line({context.folder.logs() / "job-"}), id,
-                          shell_line({"cd", fs::current_path()}));
+    script +=
+        fmt::format("exec >>{}{}.log 2>&1\n{}\n", shell_line({context.folder.logs() / "job-"}), id,
+                    shell_line({"cd", fs::current_path()}));
   }
   return fmt::format(
       "{}{}exec {}\n", script, preamble(site),
@@ -230,13 +230,13 @@ ExitStatus submit_jobs(const Study& study, const std::vector<Trial>& wanted,
   for (const Batch& batch : batches(study, runs, progress)) {
     job_site.hosts = planned_hosts(study.site, *batch.runs[0].point);
     if (!Submission(study, batch, context).submit(job_site, progress.time_s(batch.runs))) {
-status = ExitStatus::failed;
-}
+      status = ExitStatus::failed;
+    }
   }
   context.say("To see how far it is: " + shell_line({"assay", "study", "status", folder.root()}));
   for (const std::string& command : stop_commands(study, folder)) {
- context.say("To stop it: " + command);
-}
+    context.say("To stop it: " + command);
+  }
   return status;
 }
 

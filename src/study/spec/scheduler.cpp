@@ -25,10 +25,10 @@ PlaceholderNames names_of_both(PlaceholderNames names, PlaceholderNames more) {
 
 /// The placeholders that run/launch.cpp fills in for a point.
 PlaceholderNames point_placeholders(PlaceholderNames more) {
-  return names_of_both({"nodes", "ranks", "ranks_per_node", "threads", "cores", "total_cores",
-                        "parallel", "gpus", "gpu_type", "host", "account", "partition", "exclusive",
-                        "all_memory", "option"},
-                       std::move(more));
+  return names_of_both(
+      {"nodes", "ranks", "ranks_per_node", "threads", "cores", "total_cores", "parallel", "gpus",
+       "gpu_type", "host", "account", "partition", "exclusive", "all_memory", "option"},
+      std::move(more));
 }
 
 /// The placeholders of a command that may ask the scheduler for nodes.
@@ -61,7 +61,8 @@ class DefinitionCheck {
   /// Returns the command's placeholders, which must be among those known or the settings.
   PlaceholderNames command(const char* name, PlaceholderNames known) {
     for (const auto& [setting, value] : definition_["settings"].items()) known.insert(setting);
-    PlaceholderNames names = about({key_, name}, [&] { return placeholders_of(definition_[name]); });
+    PlaceholderNames names =
+        about({key_, name}, [&] { return placeholders_of(definition_[name]); });
     for (const std::string& placeholder : names) {
       if (known.contains(placeholder)) continue;
       throw error(name, fmt::format("'{}' has no placeholder {{{}}}; it has {}", name, placeholder,
@@ -80,10 +81,10 @@ class DefinitionCheck {
   }
 
   /// A misspelt setting would otherwise be ignored.
-  void require_used_settings() const {
+  void require_used_settings(const TemplateSettings& used_elsewhere = {}) const {
     for (const Json given = changes_.value("settings", Json::object());
          const auto& [name, value] : given.items()) {
-      if (used_.contains(name)) continue;
+      if (used_.contains(name) || used_elsewhere.contains(name)) continue;
       throw SettingError({key_, "settings", name},
                          fmt::format("no command of '{}' has the placeholder {{{}}}", key_, name));
     }
@@ -130,21 +131,21 @@ Scheduler changed_scheduler(const Scheduler& base, const Json& changes) {
   check.command("query", {"name", "cluster"});
   check.command("cancel", {"name", "cluster", "id"});
   for (const char* name : {"list_hosts", "time_left"}) check.command(name, {"id"});
-  for (const char* name : {"submitted", "bad_host", "ended", "no_jobs", "down", "expired", "cluster",
-                           "memory_option", "ambiguous_time"}) {
+  for (const char* name : {"submitted", "bad_host", "ended", "no_jobs", "down", "expired",
+                           "cluster", "memory_option", "ambiguous_time"}) {
     check.expression(name);
   }
   check.require_used_settings();
   return check.definition();
 }
 
-Launcher changed_launcher(const Launcher& base, const Json& changes) {
+Launcher changed_launcher(const Launcher& base, const Json& changes, const Scheduler& scheduler) {
   DefinitionCheck check("launcher_definition", base, changes);
   check.require("command");
   for (const char* name : {"command", "cancel"}) {
     check.command(name, request_placeholders({"bind", "variable", "root", "in_job", "point"}));
   }
-  check.require_used_settings();
+  check.require_used_settings(scheduler.settings);
   return check.definition();
 }
 

@@ -56,8 +56,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Scheduler, title, launcher, sett
                                                 exclusive_by_cores, submit, script_redirects,
                                                 submitted, bad_host, query, entry, ended, no_jobs,
                                                 cancel, id_variable, job_variable, hosts_variable,
-                                                nodes_variable, list_hosts, down, time_left, expired,
-                                                cluster, cluster_variable, cluster_option,
+                                                nodes_variable, list_hosts, down, time_left,
+                                                expired, cluster, cluster_variable, cluster_option,
                                                 memory_option, ambiguous_time, neutral_options)
 
 struct Launcher {
@@ -77,8 +77,9 @@ const std::map<std::string, Scheduler>& shipped_schedulers();
 const std::map<std::string, Launcher>& shipped_launchers();
 
 /// Both apply a site file's changes to a definition, and check the result. They throw SettingError.
+/// A launcher may also change the settings of the site's scheduler.
 Scheduler changed_scheduler(const Scheduler& base, const Json& changes);
-Launcher changed_launcher(const Launcher& base, const Json& changes);
+Launcher changed_launcher(const Launcher& base, const Json& changes, const Scheduler& scheduler);
 
 /// For each line of the text in which a definition's regular expression is found: the text of its
 /// first group, or else of the match. An empty expression is found nowhere.

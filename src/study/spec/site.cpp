@@ -84,8 +84,9 @@ void add_definitions(Site& site, const Json& file) {
       throw SettingError({"launcher_definition"},
                          "'launcher' must name the launcher that this changes, or be 'custom'");
     }
-    site.launcher_definition = changed_launcher(is_custom ? Launcher() : site.the_launcher(),
-                                                changes("launcher_definition"));
+    site.launcher_definition =
+        changed_launcher(is_custom ? Launcher() : site.the_launcher(),
+                         changes("launcher_definition"), site.the_scheduler());
   }
 }
 
@@ -200,6 +201,16 @@ double BatchOptions::time_s() const {
     unit_s = is_days ? 3600 : unit_s / 60;
   }
   return seconds;
+}
+
+std::string site_warning(const Site& site) {
+  const Scheduler& scheduler = site.the_scheduler();
+  const std::set<std::string> used = placeholders_of(scheduler.directives);
+  const bool counts_cores = used.contains("cores") || used.contains("total_cores");
+  if (!site.submits() || !counts_cores || site.cores_per_node > 0) return {};
+  return "the site file has no cores_per_node, so a point without threads asks for one core for "
+         "each rank" +
+         std::string(scheduler.exclusive_by_cores ? ", and jobs share their nodes" : "");
 }
 
 Site read_site(const std::optional<std::string>& file, const std::string& mpi,

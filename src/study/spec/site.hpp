@@ -87,6 +87,9 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Site, scheduler, launcher, mpi, 
 /// Checks that a key of `environment` is a valid variable name. Throws SettingError.
 void require_variable_name(const std::string& name);
 
+/// Says what the site file lacks for its scheduler, or is empty.
+std::string site_warning(const Site& site);
+
 /// Reads a site file. Without a file, the site is this machine. `mpi` is the default for the key of
 /// that name. `clusters` is used if the scheduler's `cluster_variable` is not set, so that a study
 /// resumes on the cluster on which it began. Throws InputError.
