@@ -48,7 +48,7 @@ function(assay_suite name label)
     ENVIRONMENT "PYTHON=${ASSAY_PYTHON};MPIEXEC=${MPIEXEC_EXECUTABLE}")
 endfunction()
 foreach(suite unit cpu-kernels cpu-hpcg cpu-hpl cpu-hpl-mxp cpu-stream cpu-burn cpu-memtest cpu-links commands samples
-              faults hosts install study slurm dataset report cpu-drop-in cpu-transports import reframe citation races
+              faults hosts install study slurm gridengine schedulers dataset report cpu-drop-in cpu-transports import reframe citation races
               extension released cpu-scale opencl-kernels opencl-runs opencl-links tutorials browser)
   assay_suite(${suite} cpu)
 endforeach()

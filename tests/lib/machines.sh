@@ -1,25 +1,34 @@
 # shellcheck shell=bash
 # Hosts and a Slurm for tests. They get their own network, processes, host names and /run, so they
-# can meet no other network or Slurm, and nothing outlives the script that sources this.
+# can meet no other network or scheduler, and nothing outlives the script that sources this.
 
 # shellcheck source=scripts/lib/setup.sh
 source "$(dirname "${BASH_SOURCE[0]}")/../../scripts/lib/setup.sh"
 PATH=$PATH:/usr/sbin:/sbin
 isolated=(unshare --net --uts --ipc --pid --mount-proc --kill-child)
 
-# Installs Slurm, and runs this script again in namespaces, with --inside and an empty folder.
-again_with_slurm() {
-  ((EUID == 0)) || skip "Slurm's daemons need root"
+require_namespaces() {
+  ((EUID == 0)) || skip "a scheduler's daemons need root"
   "${isolated[@]}" true || skip "namespaces cannot be made here"
+}
+
+# Runs this script again in namespaces, with --inside and an empty folder.
+again_in_namespaces() {
+  state=$(mktemp -d)
+  trap 'rm -r "$state"' EXIT
+  "${isolated[@]}" "$0" --inside "$state"
+  exit
+}
+
+# Installs Slurm, and runs this script again in namespaces.
+again_with_slurm() {
+  require_namespaces
   if have sbatch && [[ ! $(command -v sbatch) -ef /usr/bin/sbatch || -e /etc/slurm/slurm.conf ]]; then
     skip "this machine is part of a cluster, which installing Debian's Slurm could disturb"
   fi
   apt_install slurmctld slurmd slurm-client munge iproute2 ||
     skip "Debian's Slurm packages cannot be installed here"
-  state=$(mktemp -d)
-  trap 'rm -r "$state"' EXIT
-  "${isolated[@]}" "$0" --inside "$state"
-  exit
+  again_in_namespaces
 }
 
 # Usage: become NAME
