@@ -49,6 +49,7 @@ nav:
       - opencl.md
       - clusters.md
       - studies.md
+      - schedulers.md
       - programs.md
       - datasets.md
       - reports.md
