@@ -35,6 +35,7 @@ nav:
   - How-to guides:
       - how-to/good-score.md
       - how-to/cluster.md
+      - how-to/first-job.md
       - how-to/troubleshooting.md
   - Reference:
       - running.md

@@ -92,6 +92,9 @@ class FirstJob(StudyTest):
         rounded = self.over("nccl", hpl)
         rounded["validation"]["norm_x"] *= 1 + 1e-9
         self.check(self.save(hpl, rounded), "--strict")
+        # The runs on CPUs say nothing about the GPUs that the site file promises.
+        rounded["run"]["site"] = {"gpus_per_node": 8}
+        self.assertIn("transports: GPUs", self.check(self.save(hpl, rounded), status=1)[1])
         # A second run over the same transport confirms nothing.
         rows, _ = self.check(self.save(hpl, self.over("mpi", hpl)), "--strict", status=1)
         self.assertEqual({row["answer"] for row in rows}, {"uncompared"})

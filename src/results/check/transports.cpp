@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 #include <span>
 
 #include "record/description.hpp"
@@ -118,19 +119,36 @@ class TransportChecker {
                                   route_of(reference));
   }
 
-  /// A job whose GPUs each worked alone has tested none of their transports.
+  /// A job whose GPUs each worked alone has tested none of their transports. Neither has a study
+  /// that left out its optional points because it found none of the site's GPUs.
   void require_several_ranks() {
-    const auto uses_gpus = [](const RecordedRun* run) { return (*run)["gpus"] > 0; };
-    const bool has_gpus = std::ranges::any_of(fleet_.runs(), uses_gpus);
-    const bool has_exchanged = std::ranges::any_of(fleet_.runs(), [&](const RecordedRun* run) {
-      const bool exchanges = answers_.contains(run) || (*run)["benchmark"] == "links";
-      return run->has_passed() && exchanges && (*run)["ranks"] > 1 && uses_gpus(run) == has_gpus;
+    const bool has_gpus = std::ranges::any_of(fleet_.runs(), [](const RecordedRun* run) {
+      return (*run)["gpus"] > 0 || number_of(run->per_device.site, "gpus") > 0;
     });
-    if (has_exchanged) return;
-    verdicts_.push_back(
-        {"transports", has_gpus ? "GPUs" : "CPUs", Verdict::Status::failed,
-         fmt::format("no run that exchanges data has passed on several ranks{}",
-                     has_gpus ? "; a study needs a site file with gpus_per_node for that" : "")});
+    std::set<std::string> tested;
+    for (const RecordedRun* run : fleet_.runs()) {
+      const bool exchanges = answers_.contains(run) || (*run)["benchmark"] == "links";
+      if (run->has_passed() && exchanges && (*run)["ranks"] > 1 &&
+          ((*run)["gpus"] > 0) == has_gpus) {
+        tested.insert(exact_text((*run)["benchmark"]));
+      }
+    }
+    const char* const devices = has_gpus ? "GPUs" : "CPUs";
+    if (tested.empty()) {
+      verdicts_.push_back(
+          {"transports", devices, Verdict::Status::failed,
+           fmt::format("no run that exchanges data has passed on several ranks{}",
+                       has_gpus ? "; a study needs a site file with gpus_per_node for that, and "
+                                  "'assay info' must show the GPUs"
+                                : "")});
+      return;
+    }
+    for (const Description* benchmark : descriptions()) {
+      if (benchmark->answers.empty() || tested.contains(benchmark->name)) continue;
+      verdicts_.push_back(
+          {"transports", devices, Verdict::Status::note,
+           fmt::format("no run of {} has passed on several ranks", benchmark->name)});
+    }
   }
 
   void note_shared_gpus() {

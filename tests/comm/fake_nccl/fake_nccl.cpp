@@ -144,7 +144,8 @@ struct ncclComm {  // NOLINT(readability-identifier-naming)
     }
     if (moved <= 0) return false;
     data += moved;
-    if ((bytes -= moved) == 0) queue.pop_front();
+    bytes -= moved;
+    if (bytes == 0) queue.pop_front();
     return true;
   }
 
