@@ -32,7 +32,7 @@ constexpr std::array<PortCounter, 5> port_counters = {
 std::string state_name(const fs::path& file) {
   std::string line;
   std::getline(std::ifstream(file), line);
-  const std::string name(trimmed(std::string_view(line).substr(line.find(':') + 1)));
+  const std::string name(trimmed(std::string_view(line).substr(line.find(':') + 1), " \r"));
   return lower_case(name).find("unknown") == std::string::npos ? name : "";
 }
 
