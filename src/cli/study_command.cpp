@@ -27,6 +27,7 @@ struct StudyFlags {
   std::vector<std::string> experiments;
   std::optional<int> retries;
   bool dry_run = false;
+  bool commands = false;
   bool json = false;
 };
 
@@ -53,7 +54,7 @@ ExitStatus run_study(const StudyFlags& flags, const CLI::App& app, const study::
     if (flags.json) {
       std::cout << serialize(study::dry_run_json(study, context));
     } else if (flags.dry_run) {
-      context.say(study::dry_run_text(study, context));
+      context.say(study::dry_run_text(study, flags.commands, context));
     }
   });
   return flags.dry_run ? ExitStatus::passed : study::start_study(std::move(study), context);
@@ -70,7 +71,7 @@ ExitStatus show_status(const StudyFlags& flags, const study::Context& context) {
 int retest(const StudyFlags& flags) {
   const study::Retest plan = study::plan_retest(flags.folder, flags.hosts, flags.experiments);
   return in_context(plan.folder, [&](const study::Context& context) {
-    context.say(flags.dry_run ? study::dry_run_text(plan.study, context)
+    context.say(flags.dry_run ? study::dry_run_text(plan.study, flags.commands, context)
                               : "Retest: " + plan.folder.string());
     return flags.dry_run ? ExitStatus::passed : study::start_study(plan.study, context);
   });
@@ -99,11 +100,13 @@ Command add_study_command(CLI::App& app) {
       ->type_name("DIR");
   run->add_option("--retries", flags->retries, "Further attempts after an error or a timeout")
       ->check(CLI::Range(0, 100));
-  CLI::Option* dry_run = run->add_flag(
-      "--dry-run", flags->dry_run, "Check all points, and print their commands, time and memory");
+  CLI::Option* dry_run = run->add_flag("--dry-run", flags->dry_run,
+                                       "Check all points, and print what the study will cost");
+  constexpr const char* commands_help = "In a dry run, print all commands, however many";
+  run->add_flag("--commands", flags->commands, commands_help)->needs(dry_run);
   run->add_flag("--json", flags->json, "Print the dry run as JSON")->needs(dry_run);
 
-  CLI::App* status = parser.add_subcommand("status", "Show how far a study is");
+  CLI::App* status = parser.add_subcommand("status", "Show how far a study is, and its cost");
   status->add_option("DIR", flags->folder, "The study's folder")->required();
   status->add_flag("--json", flags->json, "Print the counts as JSON");
 
@@ -129,7 +132,8 @@ Command add_study_command(CLI::App& app) {
   again->add_option("--experiment", flags->experiments, "Repeat only this experiment")
       ->type_name("NAME")
       ->allow_extra_args(false);
-  again->add_flag("--dry-run", flags->dry_run, "Print the commands, and run nothing");
+  dry_run = again->add_flag("--dry-run", flags->dry_run, "Print the cost, and run nothing");
+  again->add_flag("--commands", flags->commands, commands_help)->needs(dry_run);
 
   // A batch script calls this hidden command.
   CLI::App* work = parser.add_subcommand("work")->group("");

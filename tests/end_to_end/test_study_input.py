@@ -251,7 +251,7 @@ class Commands(DryRunTest):
 
     def test_a_dry_run_shows_command_time_and_memory(self):
         self.write(burn(90, tags={"note": AWKWARD}), trials=3)
-        lines = self.run_study("--dry-run").stdout.splitlines()
+        lines = self.run_study("--dry-run").stdout.split("\n\n")[1].splitlines()
         self.assertRegex(lines[1], r"3 trials of about 1 min 3\d s; 1 MB of memory on each node")
         self.assertEqual(shlex.split(lines[2])[:2], [ASSAY, "burn"])
         self.assertIn(f"--tag=note={AWKWARD}", shlex.split(lines[2]))

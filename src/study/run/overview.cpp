@@ -4,11 +4,15 @@
 #include <fmt/ranges.h>
 
 #include <array>
+#include <map>
 #include <set>
 
 #include "base/statistics.hpp"
+#include "base/strings.hpp"
 #include "base/units.hpp"
+#include "results/dataset/fields.hpp"
 #include "study/external/builds.hpp"
+#include "study/run/cost.hpp"
 #include "study/run/current_job.hpp"
 #include "study/run/file_lock.hpp"
 #include "study/run/jobs.hpp"
@@ -66,48 +70,67 @@ std::string spread_text(const Study& study, const Progress& progress) {
   return text;
 }
 
-}  // namespace
-
-std::string dry_run_text(const Study& study, const Context& context) {
+/// The builds, each point's command with its time and memory, and the jobs.
+std::string commands_text(const Study& study, const std::vector<Batch>& jobs,
+                          const Progress& progress, const Context& context) {
   const Site& site = study.site;
-  const Progress progress(context.folder, interleave(study.points));
   std::string text = builds_text(study, context);
   for (const Point& point : study.points) {
     text +=
-        fmt::format("# {}\n# {}{} of about {}; {}\n{}{}\n\n", point.title(),
+        fmt::format("# {}\n# {}{} of about {}; {}\n{}{}\n\n", dataset::escaped(point.title(), {}),
                     point.within > 0 ? fmt::format("{} to ", point.trials) : "",
                     counted(std::max(point.trials, point.max_trials), "trial"),
                     format_duration(point.estimate.time_s), memory_text(point),
                     assignments(point.environment), shell_line(command_of(study, point, context)));
   }
-  const std::vector<Trial> missing = progress.missing();
-  double total_s = progress.time_s(missing);
-  std::string jobs_text;
+  for (const Batch& job : jobs) {
+    text += fmt::format("# {} of trial {}, about {}\n{}\n", counted(std::ssize(job.runs), "run"),
+                        job.runs[0].trial, format_duration(progress.time_s(job.runs)),
+                        submit_line(site, job, context.folder));
+  }
   if (site.submits()) {
-    const std::vector<Batch> jobs = batches(study, missing, progress);
-    double node_s = 0;
-    total_s = 0;
-    for (const Batch& job : jobs) {
-      const double job_s = progress.time_s(job.runs);
-      total_s += job_s;
-      node_s += job_s * job.runs[0].point->nodes;
-      text += fmt::format("# {} of trial {}, about {}\n{}\n", counted(std::ssize(job.runs), "run"),
-                          job.runs[0].trial, format_duration(job_s),
-                          submit_line(site, job, context.folder));
-    }
     text += fmt::format("\n# SCRIPT:\n{}\n", job_script(site, "MANIFEST", context));
-    jobs_text =
-        fmt::format(" in {}, {:.3g} node hours", counted(std::ssize(jobs), "job"), node_s / 3600);
   } else if (const std::string lines = preamble(site); !lines.empty()) {
     text += fmt::format("# Before each command:\n{}\n", lines);
   }
-  return text + fmt::format("# {}: {}, {}; {} to do, about {}{}", study.name,
-                            counted(std::ssize(study.points), "point"),
-                            counted(std::ssize(progress.runs()), "run"), missing.size(),
-                            format_duration(total_s), jobs_text);
+  return text;
+}
+
+}  // namespace
+
+std::string dry_run_text(const Study& study, bool lists_commands, const Context& context) {
+  // More commands than this would push the table off the screen.
+  constexpr std::size_t max_commands = 20;
+  const Progress progress(context.folder, interleave(study.points));
+  const CostPlan plan = plan_cost(study, progress, context);
+  std::string text = cost_table(study, plan);
+  if (!text.empty()) text += '\n';
+  if (lists_commands || study.points.size() + plan.jobs.size() <= max_commands) {
+    text += commands_text(study, plan.jobs, progress, context);
+  } else {
+    text += "# Add --commands to see each point's command, time and memory.\n";
+  }
+  PlannedCost total{};
+  for (const PlannedCost& cost : plan.runs) {
+    total.time_s += cost.time_s;
+    total.expected += cost.expected;
+    total.requested += cost.requested;
+  }
+  text += fmt::format(
+      "# {}: {}, {}; {} to do, about {}", study.name, counted(std::ssize(study.points), "point"),
+      counted(std::ssize(progress.runs()), "run"), plan.runs.size(), format_duration(total.time_s));
+  if (study.site.submits()) text += " in " + counted(std::ssize(plan.jobs), "job");
+  if (!plan.has_requests) return text;
+  return text + fmt::format(", {} node hours expected and {} requested",
+                            hours_text(total.expected.node_hours),
+                            hours_text(total.requested.node_hours));
 }
 
 Json dry_run_json(const Study& study, const Context& context) {
+  const Progress progress(context.folder, interleave(study.points));
+  const CostPlan plan = plan_cost(study, progress, context);
+  std::map<std::string, PlannedCost> costs;
+  for (const PlannedCost& cost : plan.runs) costs[cost.run.name()] = cost;
   Json runs = Json::array();
   for (const Trial& run : interleave(study.points)) {
     const Point& point = *run.point;
@@ -123,6 +146,12 @@ Json dry_run_json(const Study& study, const Context& context) {
                   {"timeout_s", point.timeout_s},
                   {"host_bytes_per_node", known_or_null(point.estimate.node_bytes)},
                   {"device_bytes_per_rank", known_or_null(point.estimate.gpu_bytes)}};
+    // A run that is done costs nothing more.
+    const PlannedCost& cost = costs[run.name()];
+    const std::string partition = request_of(study.site, point).partition;
+    entry.update({{"partition", partition.empty() ? Json() : Json(partition)},
+                  {"expected", cost.expected.json()},
+                  {"requested", plan.has_requests ? cost.requested.json() : Json()}});
     if (!point.program.build_words.empty()) entry["build"] = point.program.build_words;
     for (const char* key : {"parameters", "problem", "decomposition"}) {
       entry[key] = point.estimate.plan.value(key, nlohmann::json());
@@ -232,6 +261,8 @@ Status read_status(const Context& context) {
     text += "\nRun the study again to start the waiting runs";
     if (study.site.submits()) text += "; the logs of past jobs are in " + folder.logs().string();
   }
+  const Spending spending = read_spending(study, folder);
+  if (!spending.text.empty()) text += "\n\n" + std::string(trimmed(spending.text, "\n"));
   Json json = {{"study", study.name},
                {"runs", progress.runs().size()},
                {"done", progress.runs().size() - missing.size()}};
@@ -242,7 +273,8 @@ Status read_status(const Context& context) {
                {"queued", queued},
                {"waiting", waiting},
                {"jobs", queue.jobs.size()},
-               {"left_s", left_s}});
+               {"left_s", left_s},
+               {"spent", spending.json}});
   return {text, json};
 }
 

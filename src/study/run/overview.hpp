@@ -9,8 +9,8 @@
 
 namespace assay::study {
 
-/// Every point's command, time and memory, the jobs, and the totals.
-std::string dry_run_text(const Study& study, const Context& context);
+/// The study's cost and its totals. A small study always lists its commands between the two.
+std::string dry_run_text(const Study& study, bool lists_commands, const Context& context);
 /// The dry run as JSON, with one object for each run.
 Json dry_run_json(const Study& study, const Context& context);
 

@@ -98,17 +98,20 @@ int Progress::count_reruns() const {
   return reruns;
 }
 
+double Progress::time_s(const Point& point) const {
+  auto like = durations_.find(point.identity.id);
+  if (like == durations_.end()) like = durations_.find(kind_of(point));
+  const double ratio =
+      like != durations_.end() ? like->second.taken_s / like->second.estimated_s : 1;
+  return std::min(ratio * point.estimate.time_s, point.timeout_s);
+}
+
 double Progress::time_s(const std::vector<Trial>& runs) const {
   std::set<const Point*> warm;
   double total_s = 0;
   for (const Trial& run : runs) {
-    const Point& point = *run.point;
-    auto like = durations_.find(point.identity.id);
-    if (like == durations_.end()) like = durations_.find(kind_of(point));
-    const double ratio =
-        like != durations_.end() ? like->second.taken_s / like->second.estimated_s : 1;
-    const int starts = 1 + (warm.insert(&point).second ? point.warmup : 0);
-    total_s += starts * std::min(ratio * point.estimate.time_s, point.timeout_s);
+    const int starts = 1 + (warm.insert(run.point).second ? run.point->warmup : 0);
+    total_s += starts * time_s(*run.point);
   }
   return total_s;
 }

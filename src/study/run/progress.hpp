@@ -34,9 +34,10 @@ class Progress {
   int count_excluded() const;
   /// The number of earlier runs that `study rerun` has replaced.
   int count_reruns() const;
-  /// The predicted time of these runs in one job, including warm-up runs. A point is predicted from
-  /// its own finished trials. Without any, its estimate is scaled by how the estimates of similar
-  /// points have turned out.
+  /// The predicted time of one run of a point, from the point's own finished trials. Without any,
+  /// its estimate is scaled by how the estimates of similar points have turned out.
+  double time_s(const Point& point) const;
+  /// The predicted time of these runs in one job, including warm-up runs.
   double time_s(const std::vector<Trial>& runs) const;
 
  private:
