@@ -28,14 +28,10 @@ Jump jump(std::uint64_t steps);
 /// 64-bit integer to a double, so each 32-bit half is converted exactly, as the low mantissa bits
 /// of a power of two. Their sum rounds as a direct conversion would.
 constexpr double entry_of(std::uint64_t state) {
-#ifdef __CUDA_ARCH__
-  return 0.5 - 0x1p-64 * static_cast<double>(state);
-#else
   const auto below = [](double power, std::uint64_t bits) {
     return std::bit_cast<double>(std::bit_cast<std::uint64_t>(power) | bits) - power;
   };
   return 0.5 - (below(0x1p20, state >> 32) + below(0x1p-12, state & 0xffffffff));
-#endif
 }
 
 /// Entry (i, j) of Netlib's system of order n, by global indices.

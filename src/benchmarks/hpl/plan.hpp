@@ -78,9 +78,10 @@ struct Sizing {
   int vectors = 6;
   std::int64_t max_n = static_cast<std::int64_t>(hpl::max_n);
   dense::GridShape (*default_grid)(int ranks) = dense::squarest_grid;
-  /// Up to this order, a data-centre GPU solves the system in about a second. Loading cuBLAS's
-  /// kernels would take a noticeable part of that, so the warm-up has the full size.
-  std::int64_t max_full_warm_up_n = 40000;
+  /// Up to this order, a data-centre GPU solves the system in about 0.3 s. Loading cuBLAS's kernels
+  /// would take a noticeable part of that, so the warm-up has the full size. A longer warm-up would
+  /// lower the score, as the timed run would start at the GPU's power limit.
+  std::int64_t max_full_warm_up_n = 26000;
 };
 
 /// Throws InputError for a bad request, and EnvironmentError if the problem does not fit. A dry run

@@ -22,7 +22,7 @@ struct KfdGpu {
   bool is_partition = false;
 };
 
-/// Formats a PCI address as CUDA does, such as "0001:C1:00.0".
+/// Formats a PCI address as NVIDIA's driver does, such as "0001:C1:00.0".
 std::string pci_address_text(unsigned domain, unsigned bus, unsigned device, unsigned function);
 
 /// Whether the AMD card with this folder in sysfs is split into compute partitions.

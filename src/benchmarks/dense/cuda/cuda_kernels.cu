@@ -61,6 +61,11 @@ __global__ void generate_kernel(Entries entries, Matrix<T> a) {
   for (int i = 0; i < count; ++i) first[i * a.stride] = static_cast<T>(entries.at(rows[i], column));
 }
 
+/// The value of entry_of(), by the GPU's own conversion, which is faster.
+__device__ double converted_entry(std::uint64_t state) {
+  return 0.5 - 0x1p-64 * static_cast<double>(state);
+}
+
 /// Each warp sums this many rows, which share the loads of each column's data.
 constexpr int rows_per_warp = 8;
 
@@ -100,7 +105,7 @@ __global__ void __launch_bounds__(threads)
     };
     // Testing each entry for the diagonal would take a third of the instructions.
     if (entries.is_random() && (column.global < top || column.global > bottom)) {
-      add([&](int r) { return entry_of(column.jump(states[r])); });
+      add([&](int r) { return converted_entry(column.jump(states[r])); });
     } else {
       add([&](int r) { return entries.at(row(r), column); });
     }

@@ -102,7 +102,7 @@ struct SliceLayout {
   std::vector<std::vector<Segment>> colours;
 };
 
-/// The rows of a slice on a GPU. CUDA takes more on large levels.
+/// The rows of a slice on a GPU. A backend may take more on large levels.
 constexpr int gpu_slice_rows = 128;
 
 SliceLayout make_layout(const Subdomain& subdomain, const Storage& storage);
