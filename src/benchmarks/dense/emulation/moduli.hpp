@@ -46,12 +46,15 @@ struct ByteWeights {
   }
 };
 
+/// A residue is multiplied as a subnormal number. This factor makes the products normal and exact.
+inline constexpr double weight_scale = 0x1p900;
+
 struct Modulus {
   std::uint32_t p = 0;
   std::uint32_t reciprocal = 0;  ///< floor(2^32 / p)
   ByteWeights plain;             ///< With the factor 1.
   ByteWeights inverted;          ///< With the inverse of P / p modulo p as the factor.
-  Terms weight{};                ///< P / p
+  Terms weight{};                ///< P / p, times weight_scale.
 };
 
 /// The constants of the scheme for one number of moduli.
@@ -77,6 +80,7 @@ struct Moduli {
                     {p, 1},
                     {p, factor},
                     terms_of(whole / p)};
+      for (double& term : each.at(j).weight) term *= weight_scale;
     }
     product = terms_of(whole);
     inverse_product = 1 / static_cast<double>(whole);

@@ -90,21 +90,22 @@ ASSAY_HOST_DEVICE inline std::uint32_t biased_residue(std::uint64_t integer, con
 /// Sums residue * P / p over the moduli. One operand's residues were multiplied by the inverse
 /// of P / p, so this sum is the integer product modulo P.
 struct Reconstruction {
-  Terms sum{};
+  Terms scaled_sum{};
 
   ASSAY_HOST_DEVICE void add(std::uint32_t residue, const Modulus& modulus) {
-    // This converts the residue faster than a GPU's conversion instruction does.
-    const std::uint64_t bits = 0x4330000000000000U | residue;
+    // Read as a subnormal number, the residue's bits are residue * 2^-1074, without any conversion.
+    const std::uint64_t bits = residue;
     double value = 0;
     std::memcpy(&value, &bits, sizeof value);
-    value -= 0x1p52;
-    for (int i = 0; i < 3; ++i) sum[i] = std::fma(value, modulus.weight[i], sum[i]);
+    for (int i = 0; i < 3; ++i) scaled_sum[i] = std::fma(value, modulus.weight[i], scaled_sum[i]);
   }
 
   /// The entry of A B, from the exponents of its row of A and its column of B.
   ASSAY_HOST_DEVICE double result(const Moduli& moduli, int row_exponent,
                                   int column_exponent) const {
     if (row_exponent == not_finite || column_exponent == not_finite) return NAN;
+    constexpr double undo = 1 / (weight_scale * 0x1p-1074);
+    const Terms sum = {undo * scaled_sum[0], undo * scaled_sum[1], undo * scaled_sum[2]};
     const double wraps = std::rint((sum[2] + sum[1] + sum[0]) * moduli.inverse_product);
     const double low = std::fma(-wraps, moduli.product[0], sum[0]);
     const double middle = std::fma(-wraps, moduli.product[1], sum[1]);
