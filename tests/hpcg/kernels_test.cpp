@@ -183,6 +183,8 @@ TEST_P(KernelSets, MatchesItWithTheSlicesOfALargeLevel) {
   if (GetParam().backend != std::string("cuda")) GTEST_SKIP() << "only CUDA has such slices";
   compare({56, 40, 24}, 4, expect_same_results,
           [](Storages& storages) { storages[0].slice_rows = storages[1].slice_rows = 256; });
+  // In the hump ordering, the two halves of the slabs meet in the middle of a sweep.
+  compare({72, 56, 40}, 12, expect_same_results, use_hump_orderings);
 }
 
 class HumpOrderedKernels : public KernelSets {};

@@ -10,7 +10,7 @@ namespace assay::hpcg {
 class CudaOperations final : public Operations, public CgOps {
  public:
   explicit CudaOperations(Device& device)
-      : queue_(cuda::queue_of(device)), reducer_(device), sliced_(queue_, reducer_) {}
+      : queue_(cuda::queue_of(device)), reducer_(device), sliced_(device, reducer_) {}
 
   CgOps& cg() override { return *this; }
   SlicedOps& sliced() override { return sliced_; }

@@ -16,7 +16,7 @@ class CudaSlicedOps final : public SlicedOps {
   /// 256^3 and 312^3, but 1.2% slower at 64^3.
   static constexpr int large_slice_rows = 256;
 
-  CudaSlicedOps(const cuda::Queue& queue, Reducer& reducer) : queue_(queue), reducer_(reducer) {}
+  CudaSlicedOps(Device& device, Reducer& reducer) : main_(device.stream()), side_(device.make_stream(Priority::normal)), queue_(cuda::queue_of(device)), reducer_(reducer) {}
 
   /// Chooses the colouring, by measurements on an H100. With a period of 16 or more, the planes
   /// that consecutive colours read stay in the L2 cache, and CG needs fewer iterations than with
@@ -54,6 +54,8 @@ class CudaSlicedOps final : public SlicedOps {
   bool fits_cluster(const SliceLayout& layout) const;
   void sweep_in_cluster(const SliceLayout& layout, const Sliced& a, Sweep sweep, const Operands& v);
 
+  Stream& main_;
+  std::unique_ptr<Stream> side_;  ///< For the second of SweepChains.
   cuda::Queue queue_;
   Reducer& reducer_;
   std::map<const void*, int> waves_;

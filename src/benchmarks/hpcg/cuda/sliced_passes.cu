@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "benchmarks/hpcg/cuda/sliced_row.cuh"
+#include "benchmarks/hpcg/cuda/sweep_chains.hpp"
 
 // The tuned SymGS and SpMV kernels. A slice stores its rows' parts consecutively, so every kernel
 // reads one contiguous run of entries. With programmatic dependent launch, a thread loads its run
@@ -40,7 +41,7 @@ struct Waves {
 
 /// When the previous kernel ends, the first wave of blocks already has its matrix entries and reads
 /// x from the cache, so DRAM would be idle. To keep DRAM busy, each of the last `ahead` blocks of
-/// that wave prefetches one slice of the second wave.
+/// that wave prefetches one slice of the second wave. A sweep in two chains is faster without this.
 template <int slice_rows>
 __device__ void prefetch_next_wave(const ColourRows& a, Waves waves) {
   const auto block = static_cast<int>(blockIdx.x);
@@ -53,10 +54,20 @@ __device__ void prefetch_next_wave(const ColourRows& a, Waves waves) {
   prefetch_run(a.values + first, a.width * slice_rows);
 }
 
+/// The threads that an SM must hold, which limits their registers. Without this bound, some kernels
+/// take a few registers more and lose a third of their occupancy.
+constexpr int resident_threads(Sweep sweep, int capacity) {
+  if (capacity > 17 || sweep == Sweep::resume_lower) return 512;
+  return capacity > 10 ? 768 : 1024;
+}
+
+/// Relaxes the rows of `a` from `begin` on.
 template <Sweep sweep, int capacity, int slice_rows>
-__global__ void __launch_bounds__(slice_rows) sweep_kernel(ColourRows a, Waves waves, Operands v) {
+__global__ void __launch_bounds__(slice_rows, resident_threads(sweep, capacity) / slice_rows)
+    sweep_kernel(ColourRows a, int begin, Waves waves, Operands v) {
   cuda::pdl_launch_dependents();
-  const int row = a.first_row + static_cast<int>(blockIdx.x * slice_rows + threadIdx.x);
+  const auto i = static_cast<int>(blockIdx.x * slice_rows + threadIdx.x);
+  const int row = a.first_row + i;
   const std::int64_t first = std::int64_t{blockIdx.x} * (row_entries * slice_rows) + threadIdx.x;
   const Entries<capacity, slice_rows> entries(a.columns + first, a.values + first, a.width);
   const double d = __ldcs(a.diagonal + row);
@@ -66,8 +77,8 @@ __global__ void __launch_bounds__(slice_rows) sweep_kernel(ColourRows a, Waves w
   prefetch_next_wave<slice_rows>(a, waves);
 
   const Relaxation<sweep> relaxation(v, row);
-  relaxation.finish(v, d,
-                    entries.multiply(writes_t(sweep) ? a.lower_width : capacity, a.width, v.x));
+  const double2 sums = entries.multiply(writes_t(sweep) ? a.lower_width : capacity, a.width, v.x);
+  if (i >= begin && i < a.rows) relaxation.finish(v, d, sums);
 }
 
 /// The colours that one launch works on. Consecutive blocks take slices of different colours,
@@ -173,23 +184,32 @@ void CudaSlicedOps::sweep(const SliceLayout& layout, const Sliced& a, Sweep swee
     return sweep_in_cluster(layout, a, sweep, v);
   }
   const int colours = static_cast<int>(layout.segments.size());
+  SweepChains chains(main_, *side_, layout);
   for (int step = colours_skipped(sweep); step < colours; ++step) {
     const Segment& segment = layout.segments[is_forward(sweep) ? step : colours - 1 - step];
     const ColourRows rows = rows_for_sweep(a, segment, sweep);
-    void (*kernel)(ColourRows, Waves, Operands) = nullptr;
+    void (*kernel)(ColourRows, int, Waves, Operands) = nullptr;
     with_constant(sweep, [&](auto kind) {
       with_slice_rows(a, [&](auto slice_rows) {
         kernel = sweep_kernel_for<decltype(kind)::value, decltype(slice_rows)::value>(rows.width);
       });
     });
     Waves waves;
-    if (queue_.overlap_launches && rows.width > 0) {
+    if (queue_.overlap_launches && rows.width > 0 && !chains.are_used()) {
       waves.wave = wave_of(reinterpret_cast<const void*>(kernel), a.slice_rows);
       waves.ahead = std::min(waves.wave, prefetch_entries_ / (a.slice_rows * rows.width));
     }
-    cuda::launch(queue_, kernel, segment.slices, a.slice_rows, rows, waves, v.for_rows_of(segment));
-    if (step == 0 && callback) callback(rows.rows);
+    chains.queue(segment, [&](const cuda::Queue& queue, int begin, int end) {
+      const ColourRows part = rows.slices_around(begin, end, a.slice_rows);
+      cuda::launch(queue, kernel, cuda::blocks_for(part.rows, a.slice_rows), a.slice_rows, part,
+                   begin % a.slice_rows, waves, v.for_rows_of(segment));
+    });
+    if (step == 0 && callback) {
+      chains.join();
+      callback(rows.rows);
+    }
   }
+  chains.join();
 }
 
 void CudaSlicedOps::spmv(const SliceLayout& layout, const Sliced& a, SpmvKind spmv,

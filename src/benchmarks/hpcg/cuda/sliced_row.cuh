@@ -93,6 +93,17 @@ struct ColourRows {
   int rows;  ///< Padding included.
   int lower_width;
   int width;
+
+  /// The rows from the start of the slice that has row `begin`, to before row `end`.
+  ColourRows slices_around(int begin, int end, int slice_rows) const {
+    const int skipped = begin / slice_rows * slice_rows;
+    ColourRows part = *this;
+    part.columns += std::int64_t{skipped} * row_entries;
+    part.values += std::int64_t{skipped} * row_entries;
+    part.first_row += skipped;
+    part.rows = end - skipped;
+    return part;
+  }
 };
 
 inline ColourRows rows_for_sweep(const Sliced& a, const Segment& segment, Sweep sweep) {
