@@ -60,12 +60,13 @@ class MockedTest(StudyTest):
         self.wait_for_jobs()
 
     def run_jobs(self):
-        """Like PBS and Grid Engine, this starts a job in another folder than its submitter's."""
+        """Like PBS and Grid Engine, this starts a job in another folder, and with another PATH."""
         while jobs := self.spool.jobs():
             job = jobs[0]
             script = self.spool.folder / f"{job['number']}.script"
+            environment = {**job["environment"], "PATH": os.defpath}
             with subprocess.Popen(
-                ["bash", script], cwd="/", env=job["environment"], start_new_session=True
+                ["bash", script], cwd="/", env=environment, start_new_session=True
             ) as process:
                 self.spool.save({**job, "state": "running", "pid": process.pid})
             self.wait_until(lambda: not self.processes("study", "work"))
@@ -198,8 +199,7 @@ class Launchers(MockedTest):
         for name, site in {n: {"launcher": n} for n in ("pals", "jsrun", "flux")}.items():
             self.out = self.folder / name
             self.write(stream(ranks=2), site=site)
-            output = self.run_study(status=1, env=alone).stdout
-            self.assertRegex(output, "but MPI sees one|ran as 1 rank")
+            self.assertIn("but MPI sees one", self.run_study(status=1, env=alone).stdout)
         self.out = self.folder / "own"
         self.write(stream(ranks=2), site=own)
         self.assertIn("ran as 1 rank on 1 node, and not as 2", self.run_study(status=1).stdout)

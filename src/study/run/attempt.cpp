@@ -122,7 +122,7 @@ void Attempts::store_lost_run(const std::string& message, const Json& job,
   const std::string own =
       keys::status.of(record) == RunStatus::error ? keys::message.value_or(record, "") : "";
   keys::message.set(record, own.empty() ? message : own + "; " + message);
-  if (job.is_string() && job != "") keys::job_id.set(record, job);
+  if (job.is_string() && !job.get<std::string>().empty()) keys::job_id.set(record, job);
   keys::status.set(record, RunStatus::error);
   record["score"] = nullptr;
   add_lost_nodes(record, lost_nodes);

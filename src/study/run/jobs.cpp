@@ -189,6 +189,12 @@ std::string job_script(const Site& site, const fs::path& manifest, const Context
     script +=
         fmt::format("exec >>{}{}.log 2>&1\n{}\n", shell_line({context.folder.logs() / "job-"}), id,
                     shell_line({"cd", fs::current_path()}));
+    // PBS and Grid Engine start a login shell, whose profile may replace these variables.
+    for (const char* name : {"PATH", "LD_LIBRARY_PATH"}) {
+      const std::string value = environment_variable(name).value_or("");
+      if (value.empty()) continue;
+      script += fmt::format("export {0}={1}\"${{{0}:+:${0}}}\"\n", name, shell_line({value}));
+    }
   }
   return fmt::format(
       "{}{}exec {}\n", script, preamble(site),

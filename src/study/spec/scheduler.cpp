@@ -96,7 +96,8 @@ class DefinitionCheck {
 
  private:
   bool is_given(const char* name) const {
-    return !definition_[name].empty() && definition_[name] != "";
+    const nlohmann::json& value = definition_[name];
+ return value.is_string() ? !value.get<std::string>().empty() : !value.empty();
   }
 
   std::string key_;
