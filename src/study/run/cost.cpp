@@ -286,7 +286,8 @@ CostPlan plan_cost(const Study& study, const Progress& progress, const Context& 
       const double job_s = progress.time_s(job.runs);
       for (const Trial& run : job.runs) {
         const double time_s = (1 + run.point->warmup) * progress.time_s(*run.point);
-        add(run, time_s, job.limit_s * (job_s > 0 ? time_s / job_s : 1.0 / std::ssize(job.runs)));
+        add(run, time_s,
+            job.limit_s * (job_s > 0 ? time_s / job_s : 1 / static_cast<double>(job.runs.size())));
       }
     }
     return plan;
