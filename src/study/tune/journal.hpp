@@ -14,6 +14,7 @@ class Journal {
   explicit Journal(std::filesystem::path folder);
 
   /// The seconds that a run took from the budget. A record knows only the part after the launch.
+  /// Nothing if no search has yet seen the run.
   std::optional<double> cost_s(const std::string& run_id) const;
   void note_cost(const std::string& run_id, double seconds);
 

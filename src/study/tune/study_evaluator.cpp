@@ -104,11 +104,12 @@ bool StudyEvaluator::prepare(const Step& step) {
   study::Point& point = study_.points[step.point];
   const study::History history = context_.folder.history(trial_of(step));
   const double limit_s = time_limit_s(*step.run);
-  // A larger budget gives a run that was cut off another attempt. So does each invocation for an
-  // error of the default, whose cause the user may have removed.
-  const bool is_due = !history.status ||
-                      (history.status == RunStatus::timeout && limit_s > 1.25 * history.wall_s) ||
-                      (history.status == RunStatus::error && step.run->is_essential);
+  // A larger budget gives a run that was cut off another attempt. So does an error of the default
+  // that an earlier invocation has reported, as the user may have removed its cause.
+  const bool is_due =
+      !history.status ||
+      (history.status == RunStatus::timeout && limit_s > 1.25 * history.wall_s) ||
+      (history.status == RunStatus::error && step.run->is_essential && journal_.cost_s(history.id));
   if (!is_due || limit_s <= 0) return false;
   point.retries = std::max(point.retries, history.failed_attempts);
   point.timeout_s = limit_s;
@@ -196,8 +197,9 @@ Outcome StudyEvaluator::outcome_of(const Step& step, double limit_s) {
   const std::string out_of_time =
       "the budget ended first; give a larger --budget, or a smaller size";
   if (!history.status) return {.message = out_of_time};
-  Outcome outcome{.cost_s = journal_.cost_s(history.id).value_or(history.wall_s + untimed_launch_s),
-                  .message = history.outcome};
+  if (!journal_.cost_s(history.id))
+    journal_.note_cost(history.id, history.wall_s + untimed_launch_s);
+  Outcome outcome{.cost_s = journal_.cost_s(history.id).value_or(0), .message = history.outcome};
   if (history.status == RunStatus::failed || !history.earlier_wrong_answer.empty()) {
     outcome.kind = wrong_answer;
     outcome.message = fmt::format(
