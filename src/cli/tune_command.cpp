@@ -9,6 +9,7 @@
 #include "cli/study_catalog.hpp"
 #include "cli/study_context.hpp"
 
+#include "platform/comm/mpi_session.hpp"
 #include "study/tune/tune.hpp"
 
 namespace assay::cli {
@@ -39,6 +40,8 @@ void add_tuned_benchmark(CLI::App& tune, const Benchmark& benchmark, TuneFlags& 
        {"--output", "--json", "--dry-run", "--handover", "--layout", "--notice"}) {
     parser.remove_option(parser.get_option(name));
   }
+  // The search refuses --dat, and says why.
+  if (CLI::Option* dat = parser.get_option_no_throw("--dat")) dat->group("");
   parser
       .add_option("--budget", flags.budget_s, "The time for the whole search, apart from a queue")
       ->type_name("SECONDS")
@@ -126,8 +129,7 @@ int tune_benchmark(const TuneFlags& flags, const CLI::App& parser, const CLI::Ap
     throw InputError(
         fmt::format("--output is required (see 'assay tune {} --help')", parser.get_name()));
   }
-  for (const char* name : {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"}) {
-    if (environment_variable(name).value_or("1") == "1") continue;
+  if (read_launch().value_or(LaunchedRank()).ranks > 1) {
     throw InputError(
         "start 'assay tune' without a launcher, as it launches the runs itself: give "
         "--nodes or --ranks");

@@ -28,6 +28,8 @@ struct TuningRules {
   double (*growing_s)(const Json& record);
   /// The process grids that the rules allow. Similar grids are neighbours in the list.
   std::vector<Sides> (*grids)(int ranks, const FlagValues&);
+  /// Whether the benchmark's input file can describe a run with these flags.
+  bool (*fits_input_file)(const FlagValues&);
   /// The values of the description's tuning column, in ascending order. May be null.
   std::vector<int> (*block_sizes)(const FlagValues&) = nullptr;
   /// The default of --time, or 0 if the benchmark has no such flag.

@@ -32,7 +32,7 @@ class Tune(TuneTest):
         (settings,) = [one["parameters"] for one in json.loads(plan)]
         self.assertEqual([settings[key] for key in ("n", "nb", "grid")], [100, 64, [1, 2]])
         self.assertIn(text.split("\n\n")[-2].strip(), (self.out / "winner.sh").read_text())
-        script = ["bash", self.out / "winner.sh", "--json", "--handover=again"]
+        script = [self.out / "winner.sh", "--json", "--handover=again"]
         again = subprocess.run(script, cwd=self.folder, capture_output=True, check=True)
         record = json.loads(again.stdout)
         self.assertEqual((record["problem"]["nb"], record["decomposition"]["grid"]), (64, [1, 2]))
@@ -58,7 +58,35 @@ class Tune(TuneTest):
         self.assertEqual(result["winner"], {"ranks": 2, "flags": {"grid": "1x2x1", "threads": "1"}})
         lines = (self.out / "hpcg.dat").read_text().splitlines()
         self.assertEqual(lines[2:], ["16 16 16", "60", "1 2 1"])
-        self.assertEqual([word for word in result["command"] if "time" in word], [])
+        self.assertEqual([word for word in result["command"] if word.startswith("--time")], [])
+        text = self.run_study("--no-report").stdout
+        self.assertRegex(text, r"this command is unofficial: the problem fills [^;\n]*\n")
+
+    def test_no_input_file_stands_for_a_run_that_it_cannot_describe(self):
+        for benchmark, *flags in [
+            ("hpl", *SMALL, "--kernels=library"),
+            ("hpcg", "--nx=16", "--z-sizes=16,24", "--ranks=2", "--time=0"),
+        ]:
+            self.out = self.folder / benchmark
+            self.plan_search(benchmark, *flags)
+            self.assertIsNone(self.tune()["input_file"])
+            self.assertEqual(list(self.out.glob("*.dat")), [])
+
+    def test_a_free_size_is_searched_too(self):
+        # The node seems to have 40 MB of memory.
+        small_node = "record['machine']['hosts'][0]['memory_limit_bytes'] = 40_000_000"
+        shrink = "command = [word for word in command if not word.startswith('--memory')]\n"
+        shrink += "megabytes = 0.4 * float(flags.get('memory', '25%')[:-1])\n"
+        shrink += "if 'n' not in flags: command.insert(-1, f'--memory={megabytes}MB')"
+        self.plan_search(
+            "hpl", "--ranks=1", "--nb=50", rate="n**3", before=shrink, after=small_node
+        )
+        result = self.tune()
+        largest = max(record["problem"]["n"] for record in self.records())
+        self.assertAlmostEqual(8 * largest**2, 32e6, delta=4e6)
+        self.assertEqual((result["verdict"], result["is_size_reduced"]), ("improved", False))
+        self.assertIn(f"--n={largest}", result["command"])
+        self.assertRegex((self.out / "HPL.dat").read_text(), rf"\n{largest} +Ns")
 
     def test_a_search_resumes_without_repeating_a_run(self):
         hang = "while flags.get('nb') == '48' and not os.path.exists('go'):\n"

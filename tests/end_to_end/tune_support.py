@@ -23,18 +23,19 @@ record = json.load(open(path))
 ranks = record["decomposition"]["ranks"]
 record["score"] = {{"unit": "GFLOP/s", **(record["score"] or {{}})}}
 record["score"]["value"] = eval({rate!r}, {{"ranks": ranks, **record["parameters"]}})
+{after}
 json.dump(record, open(path, "w"))
 sys.exit(status)
 """
 
 
 class TuneTest(StudyTest):
-    def plan_search(self, benchmark, *flags, rate="100", before="", **site):
+    def plan_search(self, benchmark, *flags, rate="100", before="", after="", **site):
         """The search has a machine of two cores, and a budget that never ends it."""
         path = self.folder / "launcher"
-        mpiexec = os.environ["MPIEXEC"]
+        parts = {"before": before, "after": after, "rate": rate}
         path.write_text(
-            LAUNCHER.format(python=sys.executable, mpiexec=mpiexec, before=before, rate=rate)
+            LAUNCHER.format(python=sys.executable, mpiexec=os.environ["MPIEXEC"], **parts)
         )
         path.chmod(0o755)
         site = {"launcher": "mpirun", "launcher_path": str(path), "cores_per_node": 2, **site}

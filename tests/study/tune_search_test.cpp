@@ -255,6 +255,31 @@ TEST(TuneSearch, DropsLosersOnShortRuns) {
   for (const tune::Run& run : runs_of(machine, "search")) EXPECT_NE(run.candidate.ranks, 16);
 }
 
+TEST(TuneSearch, OneDisturbedShortRunDropsNoLayout) {
+  const Task task{benchmark_named("hpl")};
+  MadeUpMachine machine(task);
+  machine.cores = 2;
+  machine.budget_s = 5000;
+  machine.rate = [](const MadeUpRun& r) { return r.grid == Sides{1, 2} ? 1050 : 1000; };
+  machine.spoil = [](const tune::Run& run, const MadeUpRun& settings, Outcome& outcome) {
+    if (run.experiment != "short-runs" || run.trial > 1 || settings.ranks == 1) return;
+    keys::score.set(outcome.record, 500);
+  };
+  EXPECT_EQ(search(task, machine).recommended.flags.at("grid"), "1x2");
+}
+
+TEST(TuneSearch, SaysWhyNoRivalReachedTheConfirmation) {
+  const Task task{benchmark_named("hpcg")};
+  for (const auto& [cores, verdict] :
+       {std::pair{2, Verdict::default_stays}, {1, Verdict::unconfirmed}}) {
+    MadeUpMachine machine(task);
+    machine.cores = cores;
+    machine.rate = [](const MadeUpRun& r) { return r.ranks == 1 ? 10 : 5; };
+    EXPECT_EQ(search(task, machine).verdict, verdict);
+    EXPECT_TRUE(runs_of(machine, "confirmation").empty());
+  }
+}
+
 TEST(TuneSearch, NeverRecommendsASizeThatHpcgForbids) {
   const Task task{benchmark_named("hpcg")};
   for (const double budget_s : {60.0, 1e5}) {

@@ -35,9 +35,13 @@ double phases_s(const Json& record) {
          3 * keys::total_s.of(record) / number_at(record, "/validation/sets");
 }
 
+bool has_equal_subdomains(const FlagValues& flags) {
+  return !flags.contains("z-sizes") && !flags.contains("pz");
+}
+
 std::vector<Sides> official_grids(int ranks, const FlagValues& flags) {
   // Unequal subdomains decide the grid's z side.
-  if (flags.contains("z-sizes") || flags.contains("pz")) return {};
+  if (!has_equal_subdomains(flags)) return {};
   std::vector<Sides> grids = grids_of(ranks);
   std::erase_if(grids, [](const Sides& grid) {
     return !shape_violations({{}, {min_local_size, {grid[0], grid[1], grid[2]}}}).empty();
@@ -54,6 +58,7 @@ const TuningRules& tuning_rules() {
                                     .work_power = 1,
                                     .growing_s = phases_s,
                                     .grids = official_grids,
+                                    .fits_input_file = has_equal_subdomains,
                                     .default_time_s = CgSettings().time_s,
                                     .is_size_per_rank = true,
                                     .forbids_reduced_size = true};

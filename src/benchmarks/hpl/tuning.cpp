@@ -35,8 +35,13 @@ std::vector<Sides> grids_by_rows(int ranks, const FlagValues& /*flags*/) {
   return grids;
 }
 
+/// cuSOLVER and LAPACK choose their own blocks.
+bool has_block_size(const FlagValues& flags) {
+  return !flags.contains("kernels") || flags.at("kernels") != "library";
+}
+
 std::vector<int> block_sizes_to_try(const FlagValues& flags) {
-  if (flags.contains("kernels") && flags.at("kernels") == "library") return {};
+  if (!has_block_size(flags)) return {};
   return {32, 48, 64, 96, 128, 192, 256, 384, 512, 768, 1024, 1536, 2048, 3072, 4096, 6144, 8192};
 }
 
@@ -48,6 +53,7 @@ const TuningRules& tuning_rules() {
                                     .work_power = 1.5,
                                     .growing_s = solving_s,
                                     .grids = grids_by_rows,
+                                    .fits_input_file = has_block_size,
                                     .block_sizes = block_sizes_to_try};
   return rules;
 }

@@ -56,6 +56,21 @@ Entries leading_rivals(Stage& stage, std::size_t count) {
   return rivals;
 }
 
+/// The fastest entry of each layout that is not the default's, if all runs of that entry have lost.
+Entries losing_layouts(Stage& stage) {
+  const Entries ranking = stage.ranking();
+  std::set<Position> seen = {Position()};
+  Entries losers;
+  for (Entry* entry : ranking) {
+    const double ratio = entry->scores.size() > 1 ? loser_ratio : single_run_loser_ratio;
+    if (seen.insert(layout_of(entry->position)).second &&
+        std::ranges::max(entry->scores) < ratio * ranking.front()->score()) {
+      losers.push_back(entry);
+    }
+  }
+  return losers;
+}
+
 /// A run of the default, from which the time of other sizes is predicted.
 struct Timing {
   double work;
@@ -157,13 +172,11 @@ class Search {
       return {};
     }
     Stage stage = open(dataset::short_runs_experiment, shorter);
-    explore(stage, {}, short_runs_share * evaluator_.left_s());
-    const Entries ranking = stage.ranking();
-    std::set<Position> seen = {Position()};
-    for (const Entry* entry : ranking) {
-      const Position layout = layout_of(entry->position);
-      if (seen.insert(layout).second && is_loser(*entry, *ranking.front())) losers_.insert(layout);
-    }
+    const double reserve_s = (1 - short_runs_share) * evaluator_.left_s();
+    explore(stage, {}, evaluator_.left_s() - reserve_s);
+    // A layout is dropped for good, so it gets a second run first.
+    stage.run(losing_layouts(stage), reserve_s);
+    for (const Entry* entry : losing_layouts(stage)) losers_.insert(layout_of(entry->position));
     std::vector<Position> promoted;
     for (const Entry* entry : leading_rivals(stage, promoted_leaders)) {
       promoted.push_back(entry->position);
@@ -283,6 +296,17 @@ class Search {
     }
   }
 
+  Verdict verdict_without_comparison(const Stage& searched) const {
+    const auto is_rival = [&](const Entry& entry) {
+      return entry.position.changes() > 0 && !rejections_.cover(entry.position);
+    };
+    if (std::ranges::any_of(searched.entries(), is_rival)) return Verdict::unconfirmed;
+    if (!losers_.empty()) return Verdict::default_stays;
+    // The size was open to the search, but the budget did not reach the larger ones.
+    if (is_size_free(task_) && rejections_.list().empty()) return Verdict::unconfirmed;
+    return Verdict::no_rival;
+  }
+
   Result confirm(Stage& searched) {
     Entry baseline = finalist_of(searched.baseline());
     baseline.candidate.is_default_finalist = true;
@@ -311,13 +335,9 @@ class Search {
       result.finalists.push_back({entry.candidate, entry.scores, entry.record});
       if (i > 0) result.finalists.back().ratio = confirmation.ratios[i - 1];
     }
-    const bool has_rival = std::ranges::any_of(searched.entries(), [&](const Entry& entry) {
-      return &entry != &searched.baseline() && is_open(&entry);
-    });
     result.verdict = result.winner > 0               ? Verdict::improved
                      : confirmation.has_comparison() ? Verdict::default_stays
-                     : has_rival                     ? Verdict::unconfirmed
-                                                     : Verdict::no_rival;
+                                                     : verdict_without_comparison(searched);
     return result;
   }
 

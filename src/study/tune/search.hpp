@@ -27,7 +27,7 @@ struct Rejection {
 
 enum class Verdict {
   improved,       ///< A finalist beats the default beyond the noise.
-  default_stays,  ///< The finalists were confirmed, and none does.
+  default_stays,  ///< The rivals were compared with the default, and none beats it.
   unconfirmed,    ///< The budget was too small for a comparison.
   no_rival,       ///< There was no other candidate, or all others were rejected.
 };

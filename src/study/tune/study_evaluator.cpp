@@ -53,6 +53,8 @@ std::size_t StudyEvaluator::plan(const Run& run) {
 
   study::Study single =
       planned_study(request_, run, quiet_, outputs_, [&](const std::string& shortage) {
+        // A finalist has run before.
+        if (run.experiment == dataset::confirmation_experiment) return;
         if (!run.is_essential && !is_default_too_large_) throw EnvironmentError(shortage);
         is_default_too_large_ = true;
       });

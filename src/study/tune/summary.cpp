@@ -59,6 +59,12 @@ std::string verdict_text(const Result& result) {
 std::string caveats_text(const Result& result) {
   std::string text;
   const Finalist& winner = result.finalists[result.winner];
+  const auto may_be_better = [](const Finalist& rival) { return rival.ratio.value > 1.02; };
+  if (result.winner == 0 && std::ranges::any_of(result.finalists, may_be_better)) {
+    text +=
+        "\nA rival is over 2% ahead, but the trials are too few or too noisy to show that this is "
+        "more than chance.";
+  }
   const bool is_measured = result.recommended == winner.candidate;
   if (result.full_size_budget_s > 0) {
     text += fmt::format(
@@ -83,7 +89,7 @@ std::string caveats_text(const Result& result) {
            (!is_measured && reason.starts_with("the problem fills"));
   });
   if (reasons.empty()) return text;
-  return fmt::format("{}\nWith these flags, even the default is unofficial: {}.", text,
+  return fmt::format("{}\nLike the default, this command is unofficial: {}.", text,
                      fmt::join(reasons, "; "));
 }
 

@@ -20,10 +20,11 @@ double running_budget_s(const Request& request) {
   return request.budget_s - std::min(0.15 * request.budget_s, 10.0);
 }
 
-/// The name of the benchmark's input file, or nothing if the benchmark cannot read one.
+/// The name of the benchmark's input file, or nothing if no such file can describe the runs.
 std::string input_name(const Request& request) {
   const bool reads_one = request.catalog.at(request.benchmark.description.name).contains("dat");
-  return reads_one ? request.benchmark.study.input_file.name : "";
+  const StudyRules& rules = request.benchmark.study;
+  return reads_one && rules.tuning->fits_input_file(request.flags) ? rules.input_file.name : "";
 }
 
 /// Plans the first run, and refuses a budget that is certain to end before that run does.
@@ -72,6 +73,8 @@ void write_winner(Summary& summary, const Request& request, const study::Context
                        fmt::format("#!/bin/bash\n{}exec {} \"$@\"\n", study::preamble(request.site),
                                    summary.command_line));
   summary.script = context.folder.root() / script_name;
+  std::filesystem::permissions(summary.script, std::filesystem::perms::owner_exec,
+                               std::filesystem::perm_options::add);
   if (const std::string name = input_name(request); !name.empty()) {
     journal.write_result(name, input_text(request, summary.result));
     summary.input_file = context.folder.root() / name;
