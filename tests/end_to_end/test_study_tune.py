@@ -118,6 +118,15 @@ class Tune(TuneTest):
         )
         self.assertEqual([one["flags"]["nb"] for one in result["rejected"]], ["64"])
 
+    def test_a_wrong_answer_in_a_longer_search_is_not_forgotten(self):
+        self.plan_search("hpl", *SMALL, rate=NB_64_WINS)
+        self.tune()
+        (last,) = self.out.glob("hpl_confirmation*nb-64*trial3.json")
+        wrong = {**json.loads(last.read_text()), "status": "failed"}
+        last.with_name(last.name.replace("trial3", "trial4")).write_text(json.dumps(wrong))
+        self.assertIn("trial4.json", self.run_study(status=1).stderr)
+        self.assertFalse((self.out / "HPL.dat").exists())
+
     def test_a_crash_is_only_rejected(self):
         crash = "if flags.get('nb') == '64': sys.exit(9)"
         self.plan_search("hpl", *SMALL, rate=NB_64_WINS, before=crash)

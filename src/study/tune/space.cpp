@@ -127,7 +127,7 @@ FlagValues Space::size_flags(double share, int ranks, const Sides& grid) const {
 }
 
 std::optional<Sides> Space::grid_at(int step, int ranks) const {
-  const Sides usual = default_grid_of(task_, ranks, on_gpu_);
+  Sides usual = default_grid_of(task_, ranks, on_gpu_);
   if (step == 0) return usual;
   if (task_.flags.contains("grid")) return std::nullopt;
   const std::vector<Sides> grids = task_.rules().grids(ranks, task_.flags);

@@ -84,6 +84,19 @@ void StudyEvaluator::store() {
   study::store_study(study_, quiet_);
 }
 
+void StudyEvaluator::require_no_unseen_wrong_answer() const {
+  for (const study::Point& point : study_.points) {
+    for (study::Trial later{&point, point.trials + 1};; ++later.trial) {
+      const study::History history = context_.folder.history(later);
+      if (!history.status) break;
+      if (history.status != RunStatus::failed) continue;
+      throw Error(ExitStatus::failed,
+                  fmt::format("a candidate gave a wrong answer in an earlier search with more trials, so this search has no winner: see '{}'",
+                              history.record.string()));
+    }
+  }
+}
+
 void StudyEvaluator::close() {
   for (std::size_t i = study_.points.size(); i-- > 0;) {
     study::Point& point = study_.points[i];

@@ -20,6 +20,8 @@ class StudyEvaluator final : public Evaluator {
   std::vector<Outcome> evaluate(const std::vector<Run>& runs) override;
   double left_s() const override { return budget_s_ - spent_s_; }
 
+  /// Throws Error if the folder has a wrong answer in a trial that this search has not reached.
+  void require_no_unseen_wrong_answer() const;
   /// Stores the study with only the trials that were made, so that none is left waiting.
   void close();
 
