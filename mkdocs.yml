@@ -51,6 +51,7 @@ nav:
       - clusters.md
       - studies.md
       - schedulers.md
+      - tune.md
       - programs.md
       - datasets.md
       - reports.md
