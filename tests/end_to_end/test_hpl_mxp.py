@@ -134,7 +134,7 @@ class HplMxp(AssayTest):
 
     @measures_memory
     def test_no_copy_in_fp64_is_planned_or_kept(self):
-        plan = self.plan("--n=3452256", "--grid=64x128")["memory"]
+        plan = self.plan("--n=3452256", "--grid=64x128", "--threads=1")["memory"]
         self.assertEqual(plan["model_bytes"], 4 * 3452256**2)
         self.assertLess(plan["host_need_bytes_per_rank"] * 8192, 1.2 * plan["model_bytes"])
         memory = self.record("--n=5000", "--no-telemetry")["memory"]

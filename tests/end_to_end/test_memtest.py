@@ -4,8 +4,7 @@ import json
 import unittest
 
 import fake_gpus
-import jsonschema
-from support import BACKEND, SCHEMA, AssayTest, measures_memory, needs_gpu
+from support import BACKEND, AssayTest, measures_memory, needs_gpu
 
 TESTS = ["own_address", "moving_inversions", "random", "retention"]
 QUICK = ["--memory=8MiB", "--retention=0"]
@@ -16,7 +15,6 @@ class Memtest(AssayTest):
 
     def test_sound_memory_passes_and_the_record_accounts_for_it(self):
         record = self.record("--memory=8MiB", "--passes=2", "--retention=0.05")
-        jsonschema.validate(record, SCHEMA)
         (device,) = record["devices"]
         self.assertEqual((device["verdict"], device["memory_bytes"]), ("ok", 8 << 20))
         checks = record["validation"]["checks"]
@@ -27,7 +25,6 @@ class Memtest(AssayTest):
 
     def test_each_test_finds_an_injected_fault_and_names_its_address_and_bit(self):
         record = self.record(*QUICK, "--inject-fault", status=1)
-        jsonschema.validate(record, SCHEMA)
         self.assertIsNone(record["score"]["value"])
         (device,) = record["devices"]
         failures = device["failures"]

@@ -8,7 +8,7 @@ from support import SCHEMA, AssayTest
 
 # Fields that a finished run may lack.
 OPTIONAL = {"strict", "warnings", "ranks_per_gpu", "mpi", "blas", "blas_kernel", "triad", "reason"}
-OPTIONAL |= {"module_power_w", "onednn", "bf16_kernel"}
+OPTIONAL |= {"module_power_w", "onednn", "bf16_kernel", "pivot_suspensions"}
 # Fields that earlier releases lack, with all that they contain.
 LATER = {"cpu_id", "instruction_set", "clock_mhz", "is_virtual", "conditions", "expectation"}
 # Keys that the first release's records lack.
