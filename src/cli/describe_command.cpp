@@ -73,7 +73,8 @@ std::string manual_page(const CLI::App& app) {
       if (option == command.get_help_ptr()) continue;
       (option->get_group() == plain_group ? commands : others) += manual_entry(*option);
     }
-    if (!others.empty()) shared = others;
+    // The benchmarks come first, and have all of the shared options.
+    if (shared.empty()) shared = others;
   });
   return fmt::format(
       ".TH ASSAY 1 \"\" \"Assay {}\"\n.SH NAME\nassay \\- {}\n"

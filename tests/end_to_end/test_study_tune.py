@@ -183,6 +183,10 @@ class Tune(TuneTest):
         self.assertIn("-np 6", self.run_study().stdout)
         self.assertFalse(self.out.exists())
 
+    def test_the_man_page_keeps_the_shared_options_that_a_search_replaces(self):
+        shared = self.assay("manual").stdout.split("OPTIONS OF ALL BENCHMARKS")[1]
+        self.assertIn("The folder to write the record to", shared)
+
     def test_bad_input_is_refused_before_anything_runs(self):
         for words, message in [
             ("stream --budget 9", "subcommand is required"),
