@@ -91,7 +91,8 @@ void StudyEvaluator::require_no_unseen_wrong_answer() const {
       if (!history.status) break;
       if (history.status != RunStatus::failed) continue;
       throw Error(ExitStatus::failed,
-                  fmt::format("a candidate gave a wrong answer in an earlier search with more trials, so this search has no winner: see '{}'",
+                  fmt::format("a candidate gave a wrong answer in an earlier search with more "
+                              "trials, so this search has no winner: see '{}'",
                               history.record.string()));
     }
   }

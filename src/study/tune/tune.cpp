@@ -115,7 +115,7 @@ std::optional<Summary> run(const Request& request, const study::Context& context
     return std::nullopt;
   }
   evaluator.close();
- evaluator.require_no_unseen_wrong_answer();
+  evaluator.require_no_unseen_wrong_answer();
   summary.spent_s = evaluator.spent_s();
   summary.runs = evaluator.runs();
   summary.records = evaluator.compared_records();
