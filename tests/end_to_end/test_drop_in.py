@@ -363,18 +363,19 @@ class Affinity(AssayTest):
         cpus = sorted(os.sched_getaffinity(0))[:2]
         if len(cpus) < 2:
             self.skipTest("there is only one CPU")
-        # The runtime prints its settings whenever it is loaded. Its default number of threads is
-        # the number of CPUs that it knows of, and more threads than that sleep at every barrier.
+        # The runtime counts its CPUs when it is loaded, and more threads than that sleep at every
+        # barrier. So Assay must load it again, which makes it print its settings again.
         variables = {k: v for k, v in os.environ.items() if not k.startswith("OMP_")}
         flags = ["--backend=cpu", "--n=999", "--dry-run", f"--cpu-affinity={cpus[0]},{cpus[1]}"]
-        done = subprocess.run(
-            ["taskset", "-c", str(cpus[0]), ASSAY, "stream", *flags],
-            env=variables | {"OMP_DISPLAY_ENV": "true"},
-            capture_output=True,
-            text=True,
-            check=True,
-        )
-        self.assertIn("OMP_NUM_THREADS = '2'", done.stderr)
+        for bound, loads in (cpus[:1], 2), (cpus, 1):
+            done = subprocess.run(
+                ["taskset", "-c", ",".join(map(str, bound)), ASSAY, "stream", *flags],
+                env=variables | {"OMP_DISPLAY_ENV": "true"},
+                capture_output=True,
+                text=True,
+                check=True,
+            )
+            self.assertEqual(done.stderr.count("OPENMP DISPLAY ENVIRONMENT BEGIN"), loads)
 
     def test_memory_and_variables_reach_the_processes(self):
         flags = "--backend=cpu --memory=20MB --time=60 --mem-affinity=7:0"
