@@ -175,8 +175,19 @@ TEST(Expectations, SeveralGpusAddUpOrWaitForTheSlowest) {
 
 TEST(Expectations, HpcgsExtraIterationsAreNoFaultOfTheHardware) {
   const char* extra = R"({"validation": {"reference_iterations": 50, "optimized_iterations": 58}})";
-  EXPECT_NEAR(expected_of(with_changes(run_on_gpus(large_hpcg), extra)).rate, 692.0 * 50 / 58,
+  EXPECT_NEAR(expected_of(with_changes(run_on_gpus(large_hpcg), extra)).rate, 719.0 * 50 / 58,
               0.01);
+}
+
+TEST(Expectations, AnEarlierVersionsSmallHplMxpIsNoFaultOfTheHardware) {
+  for (const auto& [n, rate] : {std::pair{30001, 175e3}, {32768, 228e3}, {50000, 344e3}}) {
+    Json run = with_changes(run_on_gpus(large_hpl), R"({"benchmark": "hpl-mxp",
+        "parameters": {"precision": "fp16"}, "problem": {"precision": "fp16", "nb": 4096}})");
+    run["problem"]["n"] = n;
+    const Expectation expected = expected_of(run);
+    EXPECT_EQ(expected.basis, Basis::measured);
+    EXPECT_FALSE(expected.floor > rate) << n;
+  }
 }
 
 TEST(Expectations, AHostLinkWithHalfItsLanesIsBelowTheFloor) {

@@ -78,7 +78,7 @@ struct Sizing {
   int vectors = 6;
   std::int64_t max_n = static_cast<std::int64_t>(hpl::max_n);
   dense::GridShape (*default_grid)(int ranks) = dense::squarest_grid;
-  /// Up to this order, a data-centre GPU solves the system in about 0.3 s. Loading cuBLAS's kernels
+  /// Up to this order, a data-centre GPU solves the system within 0.4 s. Loading cuBLAS's kernels
   /// would take a noticeable part of that, so the warm-up has the full size. A longer warm-up would
   /// lower the score, as the timed run would start at the GPU's power limit.
   std::int64_t max_full_warm_up_n = 26000;

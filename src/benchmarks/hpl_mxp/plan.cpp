@@ -47,7 +47,8 @@ hpl::Sizing sizing_for(const Request& request, Precision precision, const Placem
     };
     return sizing;
   }
-  if (precision != Precision::fp32) sizing.max_full_warm_up_n = 50000;
+  if (precision != Precision::fp32)
+    sizing.max_full_warm_up_n = precision == Precision::tf32 ? 50000 : 70000;
   sizing.vectors += max_iterations + 5;
   sizing.arrays = [precision](std::int64_t n, std::int64_t nb, dense::GridShape grid) {
     return Factors::bytes(n, nb, grid, precision);

@@ -8,7 +8,7 @@ namespace assay {
 
 constexpr const char* too_small_to_judge = "the problem is too small to judge";
 /// `assay memtest` must reach this share of Triad.
-constexpr double memtest_share_of_triad = 0.8;
+constexpr double memtest_share_of_triad = 0.95;
 
 /// The expectation that measured rates give at a size. A size below all measured sizes is compared
 /// with the best rate. There is no floor below `min_share` of the best rate, where latencies

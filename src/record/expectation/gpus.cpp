@@ -38,7 +38,9 @@ Expectation from_gpu_table(const Workload& work, const GpuModel& model, const Gp
   for (const MeasuredRates& rates : model.measured) {
     if (!work.is_measured_by(rates)) continue;
     if (!std::isnan(rates.at(work.size))) {
-      return expectation_from(rates, work.size, rates.floor_share, 0.5, measured_on);
+      // A small HPL-MxP depends on the speed of the software, which was lower in earlier versions.
+      const double min_share = work.benchmark == "hpl-mxp" ? 0.7 : 0.5;
+      return expectation_from(rates, work.size, rates.floor_share, min_share, measured_on);
     }
     of_larger_sizes = &rates;
   }
