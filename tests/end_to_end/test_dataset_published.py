@@ -28,12 +28,14 @@ class Published(DatasetTest):
     def test_each_configuration_has_all_of_its_trials(self):
         rows = self.rows("export", RESULTS, "--summary")
         self.assertEqual({row["failed"] for row in rows}, {0})
-        self.assertEqual({row["count"] for row in rows if row["study"] == "zen5"}, {7})
-        others = [row for row in rows if row["study"] != "zen5"]
-        self.assertEqual(
-            {row["experiment"]: row["count"] for row in others if row["count"] != 3},
-            {"out-of-core": 1, "sustained": 1},
-        )
+        studies = [json.loads((folder / "study.json").read_text()) for folder in FOLDERS]
+        trials = {
+            (study["name"], experiment["name"]): experiment.get("trials", study["trials"])
+            for study in studies
+            for experiment in study["experiments"]
+        }
+        for row in rows:
+            self.assertEqual(row["count"], trials[row["study"], row["experiment"]], row)
 
     def test_a_study_file_still_plans_the_runs_that_its_records_are_of(self):
         for folder in FOLDERS:
