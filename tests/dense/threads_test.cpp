@@ -8,8 +8,9 @@
 #include <thread>
 
 #include "benchmarks/dense/cpu/cpu_engines.hpp"
-#include "benchmarks/dense/cpu/row_bands.hpp"
+#include "benchmarks/dense/cpu/micro_kernels.hpp"
 #include "platform/backend/cpu/cpu_device.hpp"
+#include "platform/device/row_bands.hpp"
 
 namespace assay::dense {
 namespace {
@@ -114,7 +115,7 @@ TEST_F(CpuThreads, RunOnlyTheirOwnTasksOutsideTheSchedule) {
 TEST_F(CpuThreads, KeepTheirRowsWhileTheTrailingMatrixShrinks) {
   // Returns each row's thread, by the row's distance from the end of the matrix.
   const auto owners = [](int rows) {
-    const RowBands bands{rows, threads};
+    const RowBands bands{rows, threads, band_height};
     std::multimap<int, int> found;
     for (int thread = 0; thread < threads; ++thread) {
       for (int index = 0; index < bands.count_of(thread); ++index) {

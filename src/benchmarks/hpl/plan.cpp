@@ -111,10 +111,8 @@ dense::GridShape choose_grid(const Request& request, dense::GridShape usual, int
 std::int64_t fill_memory(const Request& request, const Sizes<std::int64_t>& sizes,
                          const MemoryFit& fit, const Placement& placement) {
   if (!request.settings.is_out_of_core || !placement.on_gpu()) {
-    // A CPU defaults to 25%: it is near its best rate long before its memory is full, and a run
-    // that fills the memory is slow.
-    return fit.filling(sizes,
-                       request.memory.value_or(MemoryAmount(placement.on_gpu() ? "90%" : "25%")));
+    const MemoryAmount usual(fmt::format("{:g}%", 100 * default_memory_share(placement.on_gpu())));
+    return fit.filling(sizes, request.memory.value_or(usual));
   }
   return fit.filling(sizes, request.memory.value_or(MemoryAmount("60%")),
                      placement.host_memory.total_bytes);

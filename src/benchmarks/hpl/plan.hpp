@@ -14,6 +14,10 @@
 
 namespace assay::hpl {
 
+/// The share of the memory that the default N fills. A CPU is near its best rate long before its
+/// memory is full, and a run that fills the memory is slow.
+constexpr double default_memory_share(bool on_gpu) { return on_gpu ? 0.9 : 0.25; }
+
 /// The largest N: local indices are ints, and byte counts must fit 63 bits.
 constexpr double max_n = 1e8;
 

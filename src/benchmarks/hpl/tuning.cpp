@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "benchmarks/hpl/plan.hpp"
 #include "record/keys.hpp"
 
 namespace assay::hpl {
@@ -13,7 +14,7 @@ namespace {
 std::vector<double> shares_to_try(bool on_gpu, const FlagValues& flags) {
   // A reduced matrix would fit the device, and would say nothing about an out-of-core run.
   if (flags.contains("out-of-core") || flags.contains("device-memory")) return {};
-  return on_gpu ? std::vector{0.9, 0.95, 0.8} : std::vector{0.25, 0.5, 0.8};
+  return {default_memory_share(on_gpu), on_gpu ? 0.95 : 0.5, 0.8};
 }
 
 FlagValues order_flags(const TunedSize& size) {

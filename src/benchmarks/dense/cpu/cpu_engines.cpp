@@ -3,7 +3,8 @@
 #include <algorithm>
 #include <limits>
 
-#include "benchmarks/dense/cpu/row_bands.hpp"
+#include "benchmarks/dense/cpu/micro_kernels.hpp"
+#include "platform/device/row_bands.hpp"
 
 namespace assay::dense {
 namespace {
@@ -27,8 +28,8 @@ class PackedEngine final : public GemmEngine<T> {
       : team_(*device.team()),
         max_rows_(largest.rows),
         max_columns_(largest.columns),
-        a_memory_(
-            mapped(device, RowBands{largest.rows, 1}.count(), RowBands::height * largest.inner)),
+        a_memory_(mapped(device, RowBands{largest.rows, 1, band_height}.count(),
+                         band_height * largest.inner)),
         b_memory_(mapped(device, largest.columns + 2 * kernels_.columns, largest.inner)) {}
 
   int max_rows() const override { return max_rows_; }
@@ -38,7 +39,7 @@ class PackedEngine final : public GemmEngine<T> {
     team_.finish();
     a_ = a;
     used_columns_ = 0;
-    const RowBands bands{a.rows, team_.size()};
+    const RowBands bands{a.rows, team_.size(), band_height};
     team_.run({[&](int thread) { return bands.count_of(thread); },
                [&](int owner, int index) {
                  const int band = bands.band(owner, index);
@@ -74,8 +75,7 @@ class PackedEngine final : public GemmEngine<T> {
   }
 
   Slivers<T> packed_band(int band) const {
-    return Slivers<T>::packed(a_memory_.data(), a_.columns, kernels_.rows)
-        .from(band * RowBands::height);
+    return Slivers<T>::packed(a_memory_.data(), a_.columns, kernels_.rows).from(band * band_height);
   }
   Slivers<T> packed_b() const {
     return Slivers<T>::packed(b_memory_.data(), a_.columns, kernels_.columns);
@@ -84,7 +84,7 @@ class PackedEngine final : public GemmEngine<T> {
   /// A tile is one band of rows by one chunk of columns. A thread goes through all of its bands
   /// before it takes the next chunk, so that the chunk of B stays in its L2 cache.
   void queue_tiles(const Matrix<T>& c, const Slivers<T>& b) {
-    const RowBands bands{c.rows, team_.size()};
+    const RowBands bands{c.rows, team_.size(), band_height};
     const int passes = (b.rows + max_pass - 1) / max_pass;
     const int pass = (b.rows + passes - 1) / passes;
     const int most = whole_units(kernels_.cached_values / pass, b.width);

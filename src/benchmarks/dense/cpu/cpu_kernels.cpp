@@ -4,8 +4,9 @@
 
 #include "benchmarks/dense/cpu/cpu_engines.hpp"
 #include "benchmarks/dense/cpu/generated.hpp"
-#include "benchmarks/dense/cpu/row_bands.hpp"
+#include "benchmarks/dense/cpu/micro_kernels.hpp"
 #include "platform/backend/cpu/blas.hpp"
+#include "platform/device/row_bands.hpp"
 
 namespace assay::dense {
 namespace {
@@ -41,7 +42,7 @@ class CpuKernels final : public MatrixKernels<T> {
 
   void generate(const Entries& entries, const Matrix<T>& a) override {
     if (a.is_row_major()) {
-      const RowBands bands{a.rows, team_.size()};
+      const RowBands bands{a.rows, team_.size(), band_height};
       team_.run({[&](int thread) { return bands.count_of(thread); },
                  [&](int owner, int index) {
                    const int band = bands.band(owner, index);
@@ -58,7 +59,7 @@ class CpuKernels final : public MatrixKernels<T> {
 
   void sum_generated(const Entries& entries, int rows, int columns, const double* x, double* ax,
                      double* magnitudes) override {
-    team_.for_ranges(rows, RowBands::height, [=](int begin, int end) {
+    team_.for_ranges(rows, band_height, [=](int begin, int end) {
       sum_rows(entries, begin, end, columns, x, ax, magnitudes);
     });
   }

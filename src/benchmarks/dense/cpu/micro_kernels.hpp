@@ -10,6 +10,11 @@
 
 namespace assay::dense {
 
+/// The height of the RowBands of a trailing update, which is a multiple of every
+/// MicroKernels::rows. One tile of the update then takes about 0.1 ms, which is the longest that
+/// the panel waits for a thread's help.
+inline constexpr int band_height = 48;
+
 /// A matrix that is cut into slivers of a few columns. The last sliver is padded with zeros.
 template <class T>
 struct Slivers {

@@ -4,9 +4,10 @@
 
 #include "benchmarks/dense/cpu/cpu_engines.hpp"
 #include "benchmarks/dense/cpu/cpu_kernels.hpp"
-#include "benchmarks/dense/cpu/row_bands.hpp"
+#include "benchmarks/dense/cpu/micro_kernels.hpp"
 #include "benchmarks/hpl_mxp/kernels.hpp"
 #include "platform/backend/cpu/bf16_gemm.hpp"
+#include "platform/device/row_bands.hpp"
 
 namespace assay::hpl_mxp {
 namespace {
@@ -80,15 +81,13 @@ class CpuKernels : public MixedKernels {
   std::unique_ptr<dense::MatrixKernels<float>> dense_;
 };
 
-/// Zeroes a matrix in cyclic bands of rows that count from the last row upwards, each on its
-/// thread.
+/// Zeroes each band of a matrix's rows on the thread that owns it.
 void touch_bands(ThreadTeam& team, const Matrix& a, int height) {
-  const int bands = (a.rows + height - 1) / height;
-  const int threads = team.size();
-  team.run({[&](int thread) { return (bands + threads - 1 - thread) / threads; },
+  const RowBands bands{a.rows, team.size(), height};
+  team.run({[&](int thread) { return bands.count_of(thread); },
             [&](int thread, int index) {
-              const int bottom = a.rows - (thread + index * threads) * height;
-              for (int i = std::max(0, bottom - height); i < bottom; ++i) {
+              const int band = bands.band(thread, index);
+              for (int i = bands.top(band); i < bands.bottom(band); ++i) {
                 std::fill_n(a.at(i, 0), a.columns, 0);
               }
             }});
@@ -101,7 +100,7 @@ class Fp32Kernels final : public CpuKernels {
 
   void plan_updates(const Matrix& c, int inner) override {
     engine_ = dense::make_packed_engine<float>(device_, {c.rows, c.columns, inner});
-    touch_bands(*device_.team(), c, dense::RowBands::height);
+    touch_bands(*device_.team(), c, dense::band_height);
   }
   void prepare_updates(const Operand& l) override { engine_->prepare(values_of(l)); }
   void update(const Matrix& c, const Operand& /*l*/, const Operand& u) override {

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "base/errors.hpp"
+#include "platform/device/row_bands.hpp"
 #include "platform/machine/address_space.hpp"
 
 namespace assay {
@@ -45,11 +46,6 @@ void copy_padded(int rows, int columns, Rows<const Bf16> from, int height, int w
   std::fill_n(tile, (height - rows) * width, 0);
 }
 
-/// How many of `count` items a thread owns, if they are dealt out cyclically.
-int cyclic_share(int count, int thread, int threads) {
-  return (count + threads - 1 - thread) / threads;
-}
-
 }  // namespace
 
 /// The tasks of a GEMM that is one tile deep, and whose B is packed at once.
@@ -59,32 +55,31 @@ class Bf16Gemm::Pass {
       : owner_(owner),
         gemm_(gemm),
         shape_(shape),
-        threads_(owner.team_.size()),
-        bands_(parts_of(gemm.m, shape.m)),
+        bands_{gemm.m, owner.team_.size(), shape.m},
         tiles_(parts_of(gemm.n, shape.n)),
-        tasks_per_band_(
-            parts_of(tiles_, std::clamp(bands_ * tiles_ / (wanted_tasks_per_thread * threads_), 1,
-                                        max_tiles_per_task))),
+        tasks_per_band_(parts_of(
+            tiles_, std::clamp(bands_.count() * tiles_ / (wanted_tasks_per_thread * bands_.threads),
+                               1, max_tiles_per_task))),
         kernels_(owner.kernels_for(shape)),
         tile_bytes_(static_cast<std::int64_t>(kernels_.front()->packed_bytes(Bf16Tile::Side::b))),
         b_(owner.unused_packed_b(tiles_ * tile_bytes_)) {}
 
   Tasks packing() const {
-    return {[this](int thread) { return cyclic_share(tiles_, thread, threads_); },
+    return {[this](int thread) { return cyclic_share(tiles_, thread, bands_.threads); },
             [this](int thread, int index) {
-              owner_.attempt([&] { pack_b(thread + index * threads_); });
+              owner_.attempt([&] { pack_b(thread + index * bands_.threads); });
             }};
   }
 
   /// These tasks may outlive this object. A thread goes through all of its bands before it turns
   /// to the next tiles of B.
   Tasks multiplying() const {
-    b_.readers = bands_ * tasks_per_band_;
-    return {[this](int thread) { return cyclic_share(bands_, thread, threads_) * tasks_per_band_; },
+    b_.readers = bands_.count() * tasks_per_band_;
+    return {[this](int thread) { return bands_.count_of(thread) * tasks_per_band_; },
             [pass = *this](int thread, int index) {
-              const int own = cyclic_share(pass.bands_, thread, pass.threads_);
+              const int own = pass.bands_.count_of(thread);
               pass.owner_.attempt(
-                  [&] { pass.multiply(thread + index % own * pass.threads_, index / own); });
+                  [&] { pass.multiply(pass.bands_.band(thread, index % own), index / own); });
               --pass.b_.readers;
             }};
   }
@@ -109,8 +104,8 @@ class Bf16Gemm::Pass {
   }
 
   void multiply(int band, int part) const {
-    const int bottom = gemm_.m - band * shape_.m;
-    const int top = std::max(0, bottom - shape_.m);
+    const int bottom = bands_.bottom(band);
+    const int top = bands_.top(band);
     std::byte* const packed_a = work_space<std::byte>() + unpacked_bytes;
     const bool needs_packing = !kernel().takes_unpacked_a();
     Bf16* const a = needs_packing ? work_space<Bf16>() : reinterpret_cast<Bf16*>(packed_a);
@@ -127,8 +122,7 @@ class Bf16Gemm::Pass {
   Bf16Gemm& owner_;
   Bf16Operation gemm_;
   TileShape shape_;
-  int threads_;
-  int bands_;
+  RowBands bands_;
   int tiles_;
   int tasks_per_band_;
   const Kernels& kernels_;
