@@ -148,10 +148,13 @@ TEST(BurnVerdicts, ThrottlingAndEccAreMatchedByUuid) {
   sensors.push_back(sensor(2, {"sw_power_cap", "hw_thermal_slowdown"}, {0, 0, 0}));
   sensors.push_back(sensor(0, {"sw_power_cap"}, {0, 0, 0}));
   sensors.push_back(sensor(1, {}, {0, 3, 0}));
-  const Json record = burn({healthy(), healthy(), healthy()}, std::move(sensors));
+  Json record = burn({healthy(), healthy(), healthy()}, std::move(sensors));
   EXPECT_EQ(keys::status.of(record), RunStatus::passed);
   EXPECT_THAT(column(record["findings"], "kind"), ElementsAre("ecc_corrected", "throttled"));
   EXPECT_THAT(column(record["findings"], "uuid"), ElementsAre("GPU-1", "GPU-2"));
+  EXPECT_THAT(progress_text(record), HasSubstr("errors 0/0/0, -/-/- C"));
+  // The sensors name the real host, and count only for the GPUs of that host.
+  for (Json& sensor : record["telemetry"]["devices"]) sensor["host"] = "node7";
   EXPECT_THAT(progress_text(record), HasSubstr("errors 0/0/0, 83/83/83 C"));
 }
 

@@ -107,7 +107,8 @@ TEST(StudyUpgrades, AStoredPointKeepsItsIdAndWhatItsFlagsMeant) {
         "warmup": 0, "retries": 0, "timeout_s": 9, "plan": null, "estimate_s": 3, "node_bytes": 4,
         "gpu_bytes": 0})");
     point.update(nlohmann::json::parse(keys));
-    nlohmann::json manifest = {{"version", 1}, {"study", {{"points", {point}}}}};
+    nlohmann::json manifest = {
+        {"version", 1}, {"study", {{"points", {point}}, {"site", nlohmann::json::object()}}}};
     upgrade_manifest(manifest);
     return manifest["study"]["points"][0].get<Point>();
   };

@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
-#include <fstream>
 #include <algorithm>
+#include <fstream>
 
 #include "base/environment.hpp"
 #include "base/hostlist.hpp"

@@ -69,23 +69,22 @@ TemplateValues point_values(const Site& site, const PointSpec& point) {
     return !matches_in_lines(site.the_scheduler().memory_option, option).empty();
   };
   const std::int64_t total_cores = std::int64_t{point.nodes} * request.cores;
-  TemplateValues values = {
-      {"nodes", count_or_none(point.nodes)},
-      {"ranks", count_or_none(point.ranks)},
-      {"ranks_per_node", count_or_none(point.ranks_per_node())},
-      {"threads", count_or_none(point.threads())},
-      {"cores", count_or_none(request.cores)},
-      {"total_cores", count_or_none(total_cores)},
-      {"parallel", yes_or_none(total_cores > 1)},
-      {"gpus", count_or_none(request.gpus)},
-      {"gpu_type", text_or_none(request.gpus > 0 ? site.batch.gpu_type : "")},
-      {"host", planned_hosts(site, point)},
-      {"account", text_or_none(site.batch.account)},
-      {"partition", text_or_none(request.partition)},
-      {"exclusive", yes_or_none(site.batch.exclusive)},
-      {"all_memory",
-       yes_or_none(site.batch.exclusive && std::ranges::none_of(options, asks_memory))},
-      {"option", options}};
+  TemplateValues values = {{"nodes", count_or_none(point.nodes)},
+                           {"ranks", count_or_none(point.ranks)},
+                           {"ranks_per_node", count_or_none(point.ranks_per_node())},
+                           {"threads", count_or_none(point.threads())},
+                           {"cores", count_or_none(request.cores)},
+                           {"total_cores", count_or_none(total_cores)},
+                           {"parallel", yes_or_none(total_cores > 1)},
+                           {"gpus", count_or_none(request.gpus)},
+                           {"gpu_type", text_or_none(request.gpus > 0 ? site.batch.gpu_type : "")},
+                           {"host", planned_hosts(site, point)},
+                           {"account", text_or_none(site.batch.account)},
+                           {"partition", text_or_none(request.partition)},
+                           {"exclusive", yes_or_none(site.batch.exclusive)},
+                           {"all_memory", yes_or_none(site.batch.exclusive &&
+                                                      std::ranges::none_of(options, asks_memory))},
+                           {"option", options}};
   values.merge(setting_values(site));
   return values;
 }

@@ -111,7 +111,8 @@ int Supervisor::guard(const sigset_t& stop_signals,
   throw Stopped(WTERMSIG(exit.wait_status));
 }
 
-TimedExit Supervisor::run(const CommandLine& command, const std::filesystem::path& input, int out, int err, double timeout_s) const {
+TimedExit Supervisor::run(const CommandLine& command, const std::filesystem::path& input, int out,
+                          int err, double timeout_s) const {
   pause(0);
   ::prctl(PR_SET_CHILD_SUBREAPER, 1);
   const Descriptor in(::open(input.c_str(), O_RDONLY | O_CLOEXEC), input);
@@ -160,7 +161,8 @@ TimedExit Supervisor::run(const CommandLine& command, const std::filesystem::pat
   return run(command, "/dev/null", opened(out).number(), opened(err).number(), timeout_s);
 }
 
-CapturedOutput Supervisor::capture(const CommandLine& command, const std::filesystem::path& input) const {
+CapturedOutput Supervisor::capture(const CommandLine& command,
+                                   const std::filesystem::path& input) const {
   const Descriptor out(::memfd_create("out", MFD_CLOEXEC), "a file in memory");
   const Descriptor err(::memfd_create("err", MFD_CLOEXEC), "a file in memory");
   const TimedExit exit = run(command, input, out.number(), err.number(), capture_timeout_s);

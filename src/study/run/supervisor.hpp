@@ -42,14 +42,16 @@ class Supervisor {
   TimedExit run(const CommandLine& command, const std::filesystem::path& out,
                 const std::filesystem::path& err, double timeout_s) const;
   /// Runs a short command, and returns what it printed.
-  CapturedOutput capture(const CommandLine& command, const std::filesystem::path& input = "/dev/null") const;
+  CapturedOutput capture(const CommandLine& command,
+                         const std::filesystem::path& input = "/dev/null") const;
   void pause(double seconds) const;
   /// Runs work that writes no file. A stop signal ends that work at once, wherever it is.
   void interruptible(const std::function<void()>& work) const;
 
  private:
   explicit Supervisor(const sigset_t& stop_signals) : stop_signals_(stop_signals) {}
-  TimedExit run(const CommandLine& command, const std::filesystem::path& input, int out, int err, double timeout_s) const;
+  TimedExit run(const CommandLine& command, const std::filesystem::path& input, int out, int err,
+                double timeout_s) const;
 
   sigset_t stop_signals_;
 };

@@ -10,7 +10,8 @@
 // The commands of a scheduler or a launcher, with placeholders. A command is a list of words, and
 // of groups of words. A placeholder stands for a list of texts, which is empty if it has no value.
 //
-//   {name}       The value. The enclosing group, word or part is written once for each of its texts.
+//   {name}       The value. The enclosing group, word or part is written once for each of its
+//   texts.
 //   {?name}      Nothing. The enclosing group, word or part is left out if there is no value.
 //   {!name}      Nothing. The enclosing group, word or part is left out if there is a value.
 //   <text>       A part of a word, which is left out or repeated on its own.

@@ -97,7 +97,7 @@ class DefinitionCheck {
  private:
   bool is_given(const char* name) const {
     const nlohmann::json& value = definition_[name];
- return value.is_string() ? !value.get<std::string>().empty() : !value.empty();
+    return value.is_string() ? !value.get<std::string>().empty() : !value.empty();
   }
 
   std::string key_;

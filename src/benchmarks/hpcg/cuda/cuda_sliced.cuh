@@ -16,7 +16,11 @@ class CudaSlicedOps final : public SlicedOps {
   /// 256^3 and 312^3, but 1.2% slower at 64^3.
   static constexpr int large_slice_rows = 256;
 
-  CudaSlicedOps(Device& device, Reducer& reducer) : main_(device.stream()), side_(device.make_stream(Priority::normal)), queue_(cuda::queue_of(device)), reducer_(reducer) {}
+  CudaSlicedOps(Device& device, Reducer& reducer)
+      : main_(device.stream()),
+        side_(device.make_stream(Priority::normal)),
+        queue_(cuda::queue_of(device)),
+        reducer_(reducer) {}
 
   /// Chooses the colouring, by measurements on an H100. With a period of 16 or more, the planes
   /// that consecutive colours read stay in the L2 cache, and CG needs fewer iterations than with

@@ -20,7 +20,8 @@ class SweepChains {
       : main_(main), side_(side), layout_(layout) {
     const auto slabs_of = [](const Segment& segment) { return segment.extent[2]; };
     // With eight colours, every plane is one of those two.
-    if (layout.period > 2) lower_slabs_ = slabs_of(std::ranges::max(layout.segments, {}, slabs_of)) / 2;
+    if (layout.period > 2)
+      lower_slabs_ = slabs_of(std::ranges::max(layout.segments, {}, slabs_of)) / 2;
   }
 
   bool are_used() const { return lower_slabs_ > 0; }
@@ -29,7 +30,8 @@ class SweepChains {
   template <class Launch>
   void queue(const Segment& colour, const Launch& launch) {
     const int plane = colour.first[2];
-    if (std::exchange(plane_, plane) != plane && (plane == 0 || plane == layout_.period - 1)) join();
+    if (std::exchange(plane_, plane) != plane && (plane == 0 || plane == layout_.period - 1))
+      join();
     if (are_used() && !std::exchange(is_forked_, true)) side_.wait_for(main_);
     const cuda::Queue queue = cuda::queue_of(main_);
     const int middle = lower_slabs_ * colour.extent[0] * colour.extent[1];
