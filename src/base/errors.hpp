@@ -31,6 +31,12 @@ class EnvironmentError : public Error {
   explicit EnvironmentError(const std::string& message) : Error(ExitStatus::environment, message) {}
 };
 
+/// A library gave up waiting for other ranks.
+class TimeoutError : public EnvironmentError {
+ public:
+  using EnvironmentError::EnvironmentError;
+};
+
 /// The exit status for an exception. Standard library exceptions, such as a failed allocation,
 /// count as environment errors.
 inline ExitStatus status_of(const std::exception& exception) {

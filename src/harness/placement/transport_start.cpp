@@ -126,14 +126,15 @@ class TransportStart {
   void stage(const std::function<void()>& work) {
     const Stopwatch clock;
     std::string error;
+    bool has_timed_out = false;
     try {
       work();
     } catch (const Error& failure) {
       error = failure.what();
+      has_timed_out = dynamic_cast<const TimeoutError*>(&failure) != nullptr;
     }
     const bool has_failed = !error.empty();
     const double time_s = has_failed ? clock.elapsed_s() : std::numeric_limits<double>::infinity();
-    const bool has_timed_out = has_failed && timeout_s_ > 0 && time_s >= timeout_s_;
     if (has_failed) {
       world_.note_error(error);
       abort();  // This closes the rank's connections, which ends the others' waits too.

@@ -176,8 +176,8 @@ class Group final : public NcclGroup {
       }
       if (*test_timeout_s_ > 0 && static_cast<double>(pauses) * pause.count() > *test_timeout_s_) {
         const std::string warning = ncclGetLastError(nullptr);
-        throw EnvironmentError(std::string("NCCL did not ") + action + " within --start-timeout" +
-                               (warning.empty() ? "" : ", and its last warning was: " + warning));
+        throw TimeoutError(std::string("NCCL did not ") + action + " within --start-timeout" +
+                           (warning.empty() ? "" : ", and its last warning was: " + warning));
       }
       std::this_thread::sleep_for(pause);
     }
