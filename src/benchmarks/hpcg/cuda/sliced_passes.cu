@@ -49,7 +49,7 @@ __device__ void prefetch_next_wave(const ColourRows& a, Waves waves) {
   if (threadIdx.x > 0 || block >= waves.wave || slice < waves.wave ||
       slice >= static_cast<int>(gridDim.x))
     return;
-  const std::int64_t first = std::int64_t{slice} * (row_entries * slice_rows);
+  const std::int64_t first = std::int64_t{slice} * row_entries * slice_rows;
   prefetch_run(a.columns + first, a.width * slice_rows);
   prefetch_run(a.values + first, a.width * slice_rows);
 }
@@ -68,7 +68,7 @@ __global__ void __launch_bounds__(slice_rows, resident_threads(sweep, capacity) 
   cuda::pdl_launch_dependents();
   const auto i = static_cast<int>(blockIdx.x * slice_rows + threadIdx.x);
   const int row = a.first_row + i;
-  const std::int64_t first = std::int64_t{blockIdx.x} * (row_entries * slice_rows) + threadIdx.x;
+  const std::int64_t first = std::int64_t{blockIdx.x} * row_entries * slice_rows + threadIdx.x;
   const Entries<capacity, slice_rows> entries(a.columns + first, a.values + first, a.width);
   const double d = __ldcs(a.diagonal + row);
   prefetch((sweep == Sweep::finish_upper ? v.x : v.r) + row);
@@ -125,7 +125,7 @@ __global__ void __launch_bounds__(slice_rows)
   }
   const int row = slice * slice_rows + static_cast<int>(threadIdx.x);
   const int width = spmv == SpmvKind::swept_residual ? colours.mine().width : row_entries;
-  const std::int64_t first = std::int64_t{slice} * (row_entries * slice_rows) + threadIdx.x;
+  const std::int64_t first = std::int64_t{slice} * row_entries * slice_rows + threadIdx.x;
   const Entries<row_entries, slice_rows> entries(a.columns + first, a.values + first, width);
   const double d = __ldcs(a.diagonal + row);
   cuda::pdl_wait();
