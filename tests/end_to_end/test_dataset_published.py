@@ -28,12 +28,11 @@ class Published(DatasetTest):
     def test_each_configuration_has_all_of_its_trials(self):
         rows = self.rows("export", RESULTS, "--summary")
         self.assertEqual({row["failed"] for row in rows}, {0})
-        studies = [json.loads((folder / "study.json").read_text()) for folder in FOLDERS]
-        trials = {
-            (study["name"], experiment["name"]): experiment.get("trials", study["trials"])
-            for study in studies
-            for experiment in study["experiments"]
-        }
+        trials = {}
+        for study in (json.loads((folder / "study.json").read_text()) for folder in FOLDERS):
+            for experiment in study["experiments"]:
+                name = experiment.get("name", experiment["benchmark"])
+                trials[study["name"], name] = experiment.get("trials", study["trials"])
         for row in rows:
             self.assertEqual(row["count"], trials[row["study"], row["experiment"]], row)
 
