@@ -116,7 +116,7 @@ class Sites(ChangeTest):
             {"setup": ["module() { :; }"], "modules": ["openmpi/5"]},
             {"launcher": "mpirun"},
             {"launcher": "mpirun", "bind": True},
-            {"launcher": "mpirun", "launcher_options": ["--quiet"]},
+            {"launcher": "mpirun", "launcher_options": ["-wdir", "."]},
             {"cores_per_node": 2},
             {"slurm": {"partition": "old"}},
             {"slurm": {"partition": "new"}},

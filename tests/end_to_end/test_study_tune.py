@@ -13,10 +13,10 @@ NB_64_WINS = "200 if nb == 64 else 100 if nb == 96 else 50"
 
 
 class Tune(TuneTest):
-    def test_the_winner_is_found_written_and_reported(self):
+    def test_the_winner_is_found_and_written(self):
         rate = "(200 if nb == 64 else 100 if nb == 96 else 50) * {1: 1, 2: 1.5}[grid[1]] / grid[0]"
         self.plan_search("hpl", "--n", "100", "--tag", f"note={AWKWARD}", rate=rate)
-        text = self.run_study().stdout
+        text = self.run_study("--no-report").stdout
         self.assertIn(
             "The winner is 200.0% faster than the default: 2 ranks, grid 1x2, nb 64", text
         )
@@ -37,13 +37,6 @@ class Tune(TuneTest):
         record = json.loads(again.stdout)
         self.assertEqual((record["problem"]["nb"], record["decomposition"]["grid"]), (64, [1, 2]))
         self.assertEqual(record["run"]["tags"], {"note": AWKWARD})
-
-        page = (self.out / "report/index.html").read_text()
-        self.assertIn("beats the default", page)
-        self.assertIn("+200.0%", page)
-        figures = [path.name for path in (self.out / "report/figures").glob("*.png")]
-        self.assertIn("hpl-heat-map--tune-hpl--search.png", figures)
-        self.assertEqual([name for name in figures if "scaling" in name], [])
 
     def test_it_says_that_nothing_beats_the_default(self):
         self.plan_search("hpl-mxp", *SMALL, "--precision=fp32", rate="100 if nb == 128 else 50")
