@@ -23,20 +23,24 @@ std::int64_t default_nb(std::int64_t n, Precision precision, bool on_gpu, bool i
   return n >= 20000 ? 384 : 192;
 }
 
+/// Whether a single GPU should take the widest blocks. On an H100 at N = 131072 they gain 2.5%, but
+/// their operands take 6 GB more.
+bool suits_widest_nb(std::int64_t n, Precision precision, double limit_bytes) {
+  return n >= 98304 && format_of(precision).bytes <= 2 &&
+         Factors::bytes(n, widest_nb, {1, 1}, precision).device < limit_bytes;
+}
+
 hpl::Sizing sizing_for(const Request& request, Precision precision, const Placement& placement,
                        int ranks) {
   hpl::Sizing sizing;
   const bool on_gpu = placement.on_gpu();
+  // If N is free, it is chosen to fit the blocks. A dry run may have no GPU to fit them to.
   const double gpu_bytes = placement.gpu_memory.total_bytes;
+  const double limit_bytes = request.n && gpu_bytes > 0 ? 0.96 * gpu_bytes : unlimited;
   const bool is_single_rank = request.grid ? *request.grid == dense::GridShape{1, 1} : ranks == 1;
-  sizing.default_nb = [=, has_given_n = request.n.has_value()](std::int64_t n) {
-    // On an H100 at N = 131072, the widest blocks gain 2.5%, but their operands take 6 GB more.
-    const bool suits_widest =
-        on_gpu && is_single_rank && n >= 98304 && format_of(precision).bytes <= 2;
-    if (suits_widest && (!has_given_n || gpu_bytes == 0 ||
-                         Factors::bytes(n, widest_nb, {1, 1}, precision).device < 0.96 * gpu_bytes))
-      return widest_nb;
-    return default_nb(n, precision, on_gpu, is_single_rank);
+  sizing.default_nb = [=](std::int64_t n) {
+    const bool is_widest = on_gpu && is_single_rank && suits_widest_nb(n, precision, limit_bytes);
+    return is_widest ? widest_nb : default_nb(n, precision, on_gpu, is_single_rank);
   };
   if (request.settings.uses_library) {
     sizing.max_n = max_library_n;
