@@ -38,7 +38,8 @@ Expectation from_gpu_table(const Workload& work, const GpuModel& model, const Gp
   for (const MeasuredRates& rates : model.measured) {
     if (!work.is_measured_by(rates)) continue;
     if (!std::isnan(rates.at(work.size))) {
-      // A small HPL-MxP depends on the speed of the software, which was lower in earlier versions.
+      // Version 0.1.0 ran a small HPL-MxP far more slowly, and its records must not fail a sound
+      // GPU.
       const double min_share = work.benchmark == "hpl-mxp" ? 0.7 : 0.5;
       return expectation_from(rates, work.size, rates.floor_share, min_share, measured_on);
     }

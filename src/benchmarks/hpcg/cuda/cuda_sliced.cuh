@@ -63,8 +63,8 @@ class CudaSlicedOps final : public SlicedOps {
   cuda::Queue queue_;
   Reducer& reducer_;
   std::map<const void*, int> waves_;
-  /// The matrix entries, of 12 bytes each, that a sweep prefetches: a ninth of the L2 cache. On
-  /// an H100 this gains 3%, and a fifth of the cache gains less.
+  /// The matrix entries, of 12 bytes each, that a sweep in one chain prefetches: a ninth of the L2
+  /// cache. On an H100, that gained such a sweep 3% at 312^3, and a fifth of the cache gained less.
   int prefetch_entries_ = cuda::attribute(cudaDevAttrL2CacheSize) / 9 / 12;
 };
 
