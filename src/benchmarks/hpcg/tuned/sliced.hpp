@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <stdexcept>
 #include <string>
 #include <type_traits>
 #include <vector>
@@ -72,6 +73,7 @@ enum class SpmvKind {
 
 template <auto... kinds, class Kind, class Body>
 void with_one_of(Kind kind, Body body) {
+  if (((kind != kinds) && ...)) throw std::logic_error("no HPCG kernel is compiled for this case");
   ((kind == kinds ? body(std::integral_constant<Kind, kinds>()) : void()), ...);
 }
 
