@@ -262,6 +262,24 @@ class Publishing(PrivacyTest):
         self.assertIn("implementation.compiler", self.said)
         self.assertIn("on login7", self.publish("--keep=implementation.compiler"))
 
+    def test_the_names_of_kernels_and_the_words_of_a_memory_test_go_out(self):
+        flags = ["--backend=cpu", "--threads=1", "--memory=4MB", "--retention=0", "--inject-fault"]
+        self.assay("memtest", *flags, "--output=out", status=1)
+        (path,) = self.out.iterdir()
+        record = json.loads(path.read_text())
+        kernels = {
+            "bf16_kernel": "brg:avx512_core_bf16",
+            "blas_kernel": "neoversev2",
+            "opencl_cpu_device": "cpu-znver4-AMD EPYC 9654 96-Core Processor",
+        }
+        record["implementation"]["libraries"].update(kernels)
+        path.write_text(json.dumps(record))
+        self.publish()
+        (copy,) = (json.loads(path.read_text()) for path in (self.folder / "public").iterdir())
+        self.assertEqual(copy["implementation"]["libraries"], record["implementation"]["libraries"])
+        for key in ("wrong_bits", "failures"):
+            self.assertEqual(copy["devices"][0][key], record["devices"][0][key])
+
     def test_the_passwords_in_a_folder_of_the_last_release_stay_there(self):
         shutil.copytree(ROOT / "tests/released/3ef5c77/study", self.out)
         self.assertIn("madeUpToken111", "".join(self.files().values()))

@@ -160,7 +160,7 @@ class Anonymizer::Copier {
   /// The text to publish, with aliases applied. Nothing if any part of the text must be withheld.
   std::optional<std::string> shown_text(const std::string& original, Kind kind,
                                         const std::string& key) const {
-    static const std::regex digest("[0-9a-f]{1,64}[a-z]?(-dirty)?");
+    static const std::regex digest("[0-9a-f]{1,64}[a-z]?(-dirty)?|0x[0-9a-f]{1,16}");
     static const std::regex rank(R"(\[?[\d,]{1,20}\]?|(:gpu|:rank|rank )\d{1,9}|)");
     const auto only_if = [](bool is_safe, const std::string& text) {
       return is_safe ? std::optional(text) : std::nullopt;
