@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstring>
+#include <functional>
 #include <map>
 #include <optional>
 #include <utility>
@@ -177,9 +178,11 @@ class EmulatedHostChannel final : public HostChannel {
     const std::vector<std::byte>& pattern = context_.others.pattern;
     const std::span theirs(reinterpret_cast<const double*>(pattern.data()),
                            pattern.size() / sizeof(double));
-    for (double& value : values) {
-      value += theirs[next_];
-      if (++next_ == theirs.size()) next_ = 0;
+    for (std::span<double> rest = values; !rest.empty();) {
+      const std::size_t count = std::min(rest.size(), theirs.size() - next_);
+      std::ranges::transform(rest.first(count), theirs.subspan(next_), rest.begin(), std::plus());
+      rest = rest.subspan(count);
+      next_ = (next_ + count) % theirs.size();
     }
     spend(clock, context_.fabric.host_all_reduce(ranks_, static_cast<double>(values.size_bytes()))
                      .total_s());

@@ -96,10 +96,7 @@ void Lu<T>::use_engines(const GemmEngineFactory<T>& factory) {
   if (auto engine = factory(schedule_.update_stream().raw(), GemmRole::trailing_update)) {
     update_engine_ = std::move(engine);
   }
-  // With several ranks, the transport's kernels need SMs too.
-  if (has_persistent_gemm() && distribution_.rows.ranks * distribution_.columns.ranks == 1) {
-    factorizer_.pivoting().use_whole_device();
-  }
+  if (has_persistent_gemm()) factorizer_.pivoting().use_whole_device();
   for (const auto& [stream, role] : {std::pair{&schedule_.panel_stream(), GemmRole::panel},
                                      std::pair{&schedule_.row_stream(), GemmRole::trsm}}) {
     auto engine = factory(stream->raw(), role);

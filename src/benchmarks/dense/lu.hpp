@@ -72,6 +72,7 @@ class Lu final : private Steps<T> {
   void receive_panel(std::int64_t update) override;
   void prepare_rows(std::int64_t update, Columns columns) override;
   void trailing_gemm(TimedStream<T>& stream, std::int64_t update, Columns columns) override;
+  bool has_pivoting() const override { return true; }
   bool has_persistent_gemm() const override { return update_engine_->is_persistent(); }
   bool updates_in_background() const override { return update_engine_->runs_in_background(); }
   /// Nothing overlaps a persistent GEMM anyway, and its engine then prepares L21 only once.

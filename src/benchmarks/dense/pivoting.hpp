@@ -60,7 +60,7 @@ class Pivoting {
  public:
   virtual ~Pivoting() = default;
 
-  /// Says that no other kernel can use the device during a panel, so the panel may take all of it.
+  /// Says that no trailing update can run beside a panel, so the panel may take the whole device.
   virtual void use_whole_device() {}
   /// Says that other ranks use this device too, so a kernel that waits for them must soon make way.
   virtual void share_device() {}

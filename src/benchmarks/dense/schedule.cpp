@@ -33,10 +33,16 @@ void Schedule<T>::run(Steps<T>& steps, const Observer& observer) {
 
 template <class T>
 void Schedule<T>::run_updates(Steps<T>& steps, const Observer& observer) {
+  const bool is_single_rank = distribution_.rows.ranks == 1 && broadcast_.is_single_rank();
   // A single rank delays no other rank, and is 1.5% faster on an H100 if the panel's kernels
   // interleave with the update's.
-  const bool is_single_rank = distribution_.rows.ranks == 1 && broadcast_.is_single_rank();
-  const bool updates_after_panel = steps.has_persistent_gemm() && !is_single_rank;
+  const bool has_blocking_gemm = steps.has_persistent_gemm() && !is_single_rank;
+  const bool updates_after_panel = has_blocking_gemm && !steps.has_pivoting();
+  // All process columns wait for a panel, and pivoting takes two to three times as long beside a
+  // GEMM. The owner catches up while the others factor their panels. Out of core, most panels are
+  // only loaded from the host, which a GEMM hides.
+  const bool shares_panels = !broadcast_.is_single_rank() && !sequence_.slabs().are_used();
+  const bool owner_delays_gemms = steps.has_pivoting() && (shares_panels || has_blocking_gemm);
   const bool queues_panel_first =
       is_single_rank && !sequence_.slabs().are_used() && !steps.has_long_panel();
   factor_panel(steps, 0);
@@ -68,6 +74,8 @@ void Schedule<T>::run_updates(Steps<T>& steps, const Observer& observer) {
       factor_panel(steps, k + 1);
       update_after_panel(steps, k, rest);
       begin_broadcast(steps, k + 1);
+    } else if (owner_delays_gemms && k + 1 < sequence_.size() && owns_panel(k + 1)) {
+      update_after_own_panel(steps, k, rest);
     } else if (queues_panel_first && k + 1 < sequence_.size()) {
       // The panel is queued first, as queueing an update takes a third of a short panel's run time.
       factor_panel(steps, k + 1, [&] { update_on_gpu(steps, k, rest); });
@@ -194,26 +202,52 @@ void Schedule<T>::update_beside_panel(Steps<T>& steps, std::int64_t update, Colu
 /// The trailing update on a GPU, split into a left and a right part so that the row swaps and TRSM
 /// of each part overlap the GEMM of the other. The overlap needs the same split column as in the
 /// previous update, so the split moves only when the left part has shrunk to a quarter.
+/// `before_gemms` is called once the left part's row swaps and TRSM are queued.
 template <class T>
-void Schedule<T>::update_on_gpu(Steps<T>& steps, std::int64_t update, Columns columns) {
+void Schedule<T>::update_on_gpu(Steps<T>& steps, std::int64_t update, Columns columns,
+                                const std::function<void()>& before_gemms) {
   const int all = columns.end - columns.begin;
   const int nb = distribution_.width(0);
   const bool keeps_split = split_ - columns.begin > all / 4 && split_ <= columns.end;
   const int split = keeps_split ? split_ : columns.end - all / 4 - (all - all / 4) % nb;
   const auto update_part = [&](Columns part, Event& done) {
-    prepare_rows(steps, update, part);
     broadcast_rows(steps, update, part);
     trailing_gemm(steps, update_stream_, update, part);
     done.record(update_stream_.raw());
     last_update_->record(update_stream_.raw());
   };
+  prepare_rows(steps, update, {columns.begin, split});
+  before_gemms();
   update_part({columns.begin, split}, *left_updated_);
   split_ = 0;  // Makes the right part wait for the whole previous update.
+  prepare_rows(steps, update, {split, columns.end});
   update_part({split, columns.end}, *all_updated_);
   split_ = split;
 }
 
-/// The trailing update with persistent GEMM kernels, beside which no other kernel could compute.
+/// Factors and broadcasts this rank's next panel, and only then starts the trailing update's GEMMs.
+template <class T>
+void Schedule<T>::update_after_own_panel(Steps<T>& steps, std::int64_t update, Columns columns) {
+  const auto send_panel = [&] {
+    factor_panel(steps, update + 1);
+    update_stream_.raw().wait_for(panel_stream_.raw());
+    begin_broadcast(steps, update + 1);
+  };
+  // On an H100, a panel outlasts the emulated update of so many entries, and the TRSM's persistent
+  // GEMMs must then not delay it. The ranks of a process column must all decide alike.
+  constexpr double short_update_entries = 1e9;
+  const auto order =
+      static_cast<double>(distribution_.n - distribution_.start(sequence_[update].step));
+  const double entries = order * order / distribution_.rows.ranks / distribution_.columns.ranks;
+  if (steps.has_persistent_gemm() && entries < short_update_entries) {
+    send_panel();
+    update_on_gpu(steps, update, columns);
+  } else {
+    update_on_gpu(steps, update, columns, send_panel);
+  }
+}
+
+/// The trailing update with persistent GEMM kernels, if there are no row swaps to hide behind them.
 /// The GEMMs therefore wait for the next panel and for all of U12. Only transfers overlap them: the
 /// panel's broadcast, and most of U12's.
 template <class T>

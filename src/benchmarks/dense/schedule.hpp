@@ -58,6 +58,8 @@ class Steps {
   virtual void broadcast_rows(std::int64_t /*update*/, Columns /*columns*/) {}
   /// Local: A22 -= L21 U12. `columns` must lie within those of one prepare_rows() call.
   virtual void trailing_gemm(TimedStream<T>& stream, std::int64_t update, Columns columns) = 0;
+  /// Local: whether panels search for pivots, and prepare_rows() swaps rows.
+  virtual bool has_pivoting() const { return false; }
   /// Local: whether the trailing GEMM is a persistent kernel, which keeps its SMs until it ends
   /// even if a kernel of higher priority is waiting.
   virtual bool has_persistent_gemm() const { return false; }
@@ -115,7 +117,10 @@ class Schedule {
   void broadcast_rows(Steps<T>& steps, std::int64_t update, Columns columns);
   void trailing_gemm(Steps<T>& steps, TimedStream<T>& stream, std::int64_t update, Columns columns);
   void update_beside_panel(Steps<T>& steps, std::int64_t update, Columns columns);
-  void update_on_gpu(Steps<T>& steps, std::int64_t update, Columns columns);
+  void update_on_gpu(
+      Steps<T>& steps, std::int64_t update, Columns columns,
+      const std::function<void()>& before_gemms = [] {});
+  void update_after_own_panel(Steps<T>& steps, std::int64_t update, Columns columns);
   void update_after_panel(Steps<T>& steps, std::int64_t update, Columns columns);
   std::array<Columns, 2> first_quarter_and_rest(Columns columns) const;
   bool advance_broadcast();

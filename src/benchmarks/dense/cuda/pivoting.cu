@@ -47,10 +47,12 @@ class GpuPivoting final : public Pivoting<double> {
   std::int64_t suspensions() const override { return suspensions_; }
 
   /// With several process rows, each sub-panel ends in an all-reduce of its pivot rows. Wide
-  /// sub-panels then save more, and may use twice as many blocks.
+  /// sub-panels then save more, and may use twice as many blocks. They never take all SMs, as a
+  /// rank that they wait for may itself be waiting for this rank's transport.
   int sub_panel_width(int rows, bool has_all_reduce) const override {
-    const int usual_blocks =
-        uses_whole_device_ ? sm_count_ : (has_all_reduce ? 2 : 1) * default_blocks();
+    const int usual_blocks = uses_whole_device_
+                                 ? sm_count_ - (has_all_reduce ? default_blocks() : 0)
+                                 : (has_all_reduce ? 2 : 1) * default_blocks();
     int width = max_sub_panel_width;
     while (width > 8 && min_blocks(rows, width) > usual_blocks) width /= 2;
     while (width > 0 && min_blocks(rows, width) > sm_count_) width /= 2;
