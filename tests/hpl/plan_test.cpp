@@ -69,6 +69,7 @@ TEST(HplPlan, TakesTheWidestBlocksOnAnyGridWhoseSharesAreLargeAndLeaveRoom) {
   EXPECT_EQ(make_plan(of_order(65536), gpu_node(), 1, false).nb, 2048);
   EXPECT_EQ(make_plan(of_order(49152), gpu_node(), 1, false).nb, 2048);
   EXPECT_EQ(make_plan(of_order(32768), gpu_node(), 1, false).nb, 1024);
+  EXPECT_EQ(make_plan(of_order(16384), gpu_node(), 1, false).nb, 512);
   EXPECT_EQ(make_plan(of_order(98304), gpu_node(), 1, false).nb, 1024);
   EXPECT_EQ(make_plan(of_order(1474560), gpu_node(), 256, false).nb, 2048);
   EXPECT_EQ(make_plan(of_order(92160), gpu_node(), 256, false).nb, 1024);

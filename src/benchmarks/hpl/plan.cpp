@@ -16,8 +16,9 @@ constexpr UsableShares usable = {.host = 0.98, .gpu = 0.995};
 constexpr double blas_bytes = 500e6;
 
 /// The default NB. A wider block makes the trailing update faster, but moves work into the slower
-/// panel factorisation. On an H100, 2048 is 2% slower than 1024 at N = 32768, and 1.5% faster at
-/// 49152. At N = 92160, 2048 and 4096 are within 1% of 3072.
+/// panel factorisation. On an H100, 1024 is 2% slower than 512 at N = 16384, and 3% faster at
+/// 20480. 2048 is 2% slower than 1024 at 32768, and 1.5% faster at 49152. At 92160, 2048 and 4096
+/// are within 1% of 3072.
 std::int64_t default_nb(std::int64_t n, const Placement& placement, dense::GridShape grid,
                         bool is_out_of_core) {
   const int ranks = grid[0] * grid[1];
@@ -34,7 +35,7 @@ std::int64_t default_nb(std::int64_t n, const Placement& placement, dense::GridS
   if (ranks == 1 && n >= 92160 && !is_out_of_core && fits(3072)) return 3072;
   const double min_n = ranks == 1 ? 49152 : 60000 * std::sqrt(ranks);
   if (static_cast<double>(n) >= min_n && (is_out_of_core || fits(2048))) return 2048;
-  return n >= (ranks == 1 ? 12000 : 24000) ? 1024 : n >= 3000 ? 512 : 128;
+  return n >= (ranks == 1 ? 18000 : 24000) ? 1024 : n >= 3000 ? 512 : 128;
 }
 
 /// The memory of the cuSOLVER or LAPACK solver, including its workspace.
