@@ -9,9 +9,23 @@
 namespace assay {
 namespace {
 
-/// The parallel efficiency that is assumed if several GPUs or nodes solve one problem. NVIDIA's
-/// published HPL results on 8 H100s are 89% of Assay's on one.
-constexpr double parallel_efficiency = 0.9;
+/// The parallel efficiency that is assumed if several GPUs or nodes solve one large problem.
+/// NVIDIA's published HPL results on 8 H100s are 89% of Assay's on one.
+constexpr double max_parallel_efficiency = 0.9;
+
+/// The size for each GPU at which communication takes half of the time, within a node and between
+/// nodes. These fit the middles of the ranges that docs/predictions.md gives for 8 and 16 H100s.
+double half_efficiency_size(const Workload& work) {
+  static const std::map<std::string, std::array<double, 2>> sizes = {
+      {"hpcg", {60, 100}}, {"hpl", {22400, 27300}}, {"hpl-mxp", {21500, 35300}}};
+  return sizes.at(work.benchmark)[work.nodes > 1 ? 1 : 0];
+}
+
+double parallel_efficiency(const Workload& work) {
+  if (!work.on_gpus) return max_parallel_efficiency;
+  const double exposed = std::pow(half_efficiency_size(work) / work.size, 2);
+  return std::fmin(max_parallel_efficiency, 1 / (1 + exposed));
+}
 
 /// The entries of a list in `machine`, with those that a large job's record abbreviates.
 std::vector<const Json*> machine_entries(const Json& record, const std::string& list) {
@@ -136,9 +150,13 @@ Expectation Expectations::of_score() const {
       all.drop_floor("the rate depends on how the GPUs are connected");
     }
   }
-  all *= parallel_efficiency;
+  const double efficiency =
+      all.is_of_a_larger_problem ? max_parallel_efficiency : parallel_efficiency(work);
+  const double large_problem_rate = max_parallel_efficiency * all.large_problem_rate;
+  all *= efficiency;
+  all.large_problem_rate = large_problem_rate;
   all.basis = Expectation::Basis::derived;
-  all.source += fmt::format(", at a parallel efficiency of {:.0f}%", 100 * parallel_efficiency);
+  all.source += fmt::format(", at a parallel efficiency of {:.0f}%", 100 * efficiency);
   return all;
 }
 

@@ -173,6 +173,32 @@ TEST(Expectations, SeveralGpusAddUpOrWaitForTheSlowest) {
   EXPECT_FALSE(expected_of(with_changes(hpl, R"({"decomposition": {"nodes": 2}})")).has_floor());
 }
 
+TEST(Expectations, SmallJobsOnSeveralGpusLieInThePredictedRanges) {
+  struct Job {
+    const char* run;
+    int nodes;
+    double low;
+    double high;
+  };
+  // The first-job table of docs/predictions.md.
+  for (const auto& [run, nodes, low, high] : {
+           Job{large_hpcg, 1, 638, 679},
+           {large_hpcg, 2, 583, 671},
+           {R"({"benchmark": "hpl", "problem": {"n": 92160, "nb": 1024}})", 1, 28.9e3, 31.1e3},
+           {R"({"benchmark": "hpl", "problem": {"n": 131072, "nb": 1024}})", 2, 23.9e3, 28.3e3},
+           {R"({"benchmark": "hpl-mxp", "problem": {"n": 139264, "precision": "bf16"}})", 1, 353e3,
+            382e3},
+           {R"({"benchmark": "hpl-mxp", "problem": {"n": 196608, "precision": "bf16"}})", 2, 274e3,
+            302e3},
+       }) {
+    Json record = run_on_gpus(run, h100_name, 8 * nodes);
+    record["decomposition"]["nodes"] = nodes;
+    const double rate = expected_of(record).rate / (8 * nodes);
+    EXPECT_GT(rate, low) << run;
+    EXPECT_LT(rate, high) << run;
+  }
+}
+
 TEST(Expectations, HpcgsExtraIterationsAreNoFaultOfTheHardware) {
   const char* extra = R"({"validation": {"reference_iterations": 50, "optimized_iterations": 58}})";
   EXPECT_NEAR(expected_of(with_changes(run_on_gpus(large_hpcg), extra)).rate, 719.0 * 50 / 58,
