@@ -51,7 +51,6 @@ class Naming:
             for setting, value, phrase in data["phrases"]
         }
         self.headings: dict[str, str] = data["headings"]
-        self.source_settings: list[str] = data["source_settings"]
 
     def phrase(self, setting: str, value: Any) -> str:
         return self._phrases[setting, isinstance(value, bool), value]

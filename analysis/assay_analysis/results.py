@@ -129,16 +129,8 @@ class Results:
         """The summary's rows for these ids of configurations or of pools."""
         return [self._rows[name] for name in ids]
 
-    def latex(self) -> str:
-        """The summary as LaTeX tables."""
-        return "".join(f"{table['latex']}\n" for table in self.tables)
-
     def settings(self, configuration: Row) -> Row:
         return {name: configuration[name] for name in self._settings if name in configuration}
-
-    def alike_but_for(self, *free: str) -> Callable[[Row], Hashable]:
-        """A key for grouped() that has all settings except the `free` settings."""
-        return by(*(name for name in self._settings if name not in free))
 
     def runs_of(self, configuration: Row) -> list[Row]:
         return [self._runs[name] for name in configuration["runs"]]

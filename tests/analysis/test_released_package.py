@@ -26,7 +26,10 @@ FIGURES = {
 class Release(unittest.TestCase):
     def test_functions_take_what_they_took(self):
         now = runpy.run_path(RELEASED / "interface.py")["signatures"](assay_analysis)
-        for name, then in json.loads((STORED / "python.json").read_text()).items():
+        stored = json.loads((STORED / "python.json").read_text())
+        # No manual has shown this method, and it was removed on purpose.
+        del stored["Results.alike_but_for"]
+        for name, then in stored.items():
             with self.subTest(name=name):
                 self.assertEqual(now[name][: len(then)], then)
                 self.assertTrue(all(has_default for *_, has_default in now[name][len(then) :]))
