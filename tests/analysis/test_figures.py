@@ -307,7 +307,7 @@ class Figures(FigureTest):
             list(zip(*line.get_data())), list(enumerate(record["validation"]["residuals"]))
         )
         self.assertEqual(limit.get_ydata()[0], 16)
-        self.assertIn("FP64 products", legend(self.plot("kernel-times")))
+        self.assertIn("FP64 GEMV", legend(self.plot("kernel-times")))
 
     def test_bandwidth_against_size(self):
         record = real_record("stream")
@@ -350,6 +350,20 @@ class Figures(FigureTest):
             derived(2, "hpl", parameters__emulation_bits=55),
         )
         self.assertEqual(bars(self.plot("scores")), {"out of core": [1], "emulation bits 55": [2]})
+
+    def test_a_single_bar_says_that_fp64_was_emulated(self):
+        self.draw(derived(2, "hpl", parameters__emulation_bits=55))
+        (label,) = bars(self.plot("scores"))
+        self.assertIn("emulation bits 55", label)
+
+    def test_the_axis_says_why_shares_add_up_to_over_100_percent(self):
+        for total_s, ending in ((2, "(%)"), (1, "(%); phases overlap")):
+            record = derived(1, "hpl", timing__total_s=total_s)
+            for name, kernel in record["kernels"].items():
+                kernel["time_s"] = float(name in ("update", "panel"))
+            self.draw(record)
+            label = self.plot("kernel-times").figure.axes[0].get_xlabel()
+            self.assertEqual(" ".join(label.split()), f"Share of the timed part {ending}")
 
     def test_energy_is_drawn_where_it_was_measured(self):
         self.draw(derived(1), *(derived(9, gpu="g", telemetry={"gflop_per_j": x}) for x in (1, 2)))

@@ -23,13 +23,13 @@ PARTS = {
     "mg": "multigrid",
     "trsm": "TRSM",
     "convert": "conversion",
-    "product": "FP64 products",
+    "product": "FP64 GEMV",
     "halo": "halo exchange",
     "all_reduce": "all-reduce",
 }
 # The kernels in the order of their styles, so that a kernel looks the same in every figure.
 HPCG_PARTS = ("multigrid", "dot products", "SpMV", "vector updates")
-LU_PARTS = ("update", "panel", "TRSM", "swap", "broadcast", "solve", "conversion", "FP64 products")
+LU_PARTS = ("update", "panel", "TRSM", "swap", "broadcast", "solve", "conversion", "FP64 GEMV")
 
 
 @dataclass(frozen=True)
@@ -132,7 +132,8 @@ def kernel_plot(results: Results, bars: Sequence[Breakdown], notes: Sequence[str
         width = 0.32 if has_iterations and fitted(100) >= 80 else 0.6
         draw_stacks(stack[-1], bars, names, [100 / bar.total_s for bar in bars], "%")
         stack[-1].set_xlim(0, max(100, stack[-1].dataLim.xmax))
-        label_x(stack[-1], "Share of the timed part (%)", width)
+        overlaps = any(sum(bar.parts.values()) > 1.05 * bar.total_s for bar in bars)
+        label_x(stack[-1], "Share of the timed part (%)" + "; phases overlap" * overlaps, width)
         if has_iterations:
             scales = [1000 / bar.iterations if bar.iterations else 0 for bar in bars]
             draw_stacks(stack[0], bars, names, scales, " ms per iteration")

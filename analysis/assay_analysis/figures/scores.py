@@ -53,7 +53,7 @@ BARS = {
             "Each smoother's rate counts its own operations, so read it with the convergence.",
             has_ratios=False,
         ),
-        Bars("shortcuts", "levels of shortcuts"),
+        Bars("shortcuts", "shortcuts"),
         Bars("precisions", "precisions"),
         Bars("scores", "scores", has_ratios=False),
     )

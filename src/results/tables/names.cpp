@@ -88,11 +88,13 @@ std::string prose_list(const Names& items) {
 }
 
 std::string display_name(const std::string& word) {
-  static const Wordings names = {
-      {"assay", "Assay"},   {"hpcg", "HPCG"}, {"hpl", "HPL"},     {"hpl-mxp", "HPL-MxP"},
-      {"stream", "STREAM"}, {"burn", "Burn"}, {"links", "Links"}, {"symgs", "SymGS"},
-      {"jacobi", "Jacobi"}, {"cpu", "CPU"},   {"gpu", "GPU"},     {"gpus", "GPUs"},
-      {"nb", "NB"}};
+  static const Wordings names = {{"assay", "Assay"},   {"hpcg", "HPCG"},
+                                 {"hpl", "HPL"},       {"hpl-mxp", "HPL-MxP"},
+                                 {"stream", "STREAM"}, {"burn", "Burn"},
+                                 {"links", "Links"},   {"symgs", "SymGS"},
+                                 {"jacobi", "Jacobi"}, {"cpu", "CPU"},
+                                 {"gpu", "GPU"},       {"gpus", "GPUs"},
+                                 {"nb", "NB"},         {"memtest", "Memory test"}};
   return wording_or(names, word, word);
 }
 
@@ -165,7 +167,8 @@ std::string label_phrase(const std::string& setting, const Json& value) {
 }
 
 std::string subject_sentence(const Fields& shared, const std::string& kind) {
-  static const Wordings in_a_sentence = {{"burn", "the burn-in"}, {"links", "the link tests"}};
+  static const Wordings in_a_sentence = {
+      {"burn", "the burn-in"}, {"links", "the link tests"}, {"memtest", "the memory test"}};
   const auto text = [&](const char* name) {
     return display_name(exact_text(value_of(shared, name)));
   };

@@ -233,11 +233,11 @@ Json naming_json(const Table& summary) {
                                             {"ranks"},
                                             {"threads"},
                                             Names{"local", "global"},
-                                            {"n"}}},
+                                            {"n"},
+                                            {"parameter_emulation_bits"}}},
           {"captioned", Names{"backend", "kernels", "smoother", "precision", "matrix", "nodes",
                               "ranks", "threads", "shortcuts", "local", "global", "n", "nb",
-                              "tolerance", "unverified", "parameter_emulation_bits"}},
-          {"source_settings", label_columns()}};
+                              "tolerance", "unverified", "parameter_emulation_bits"}}};
 }
 
 Json summary_tables_json(const Table& summary) {
