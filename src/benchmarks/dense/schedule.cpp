@@ -41,7 +41,7 @@ void Schedule<T>::run_updates(Steps<T>& steps, const Observer& observer) {
   // All process columns wait for a panel, and pivoting takes two to three times as long beside a
   // GEMM. The owner catches up while the others factor their panels. Out of core, most panels are
   // only loaded from the host, which a GEMM hides.
-  const bool shares_panels = !broadcast_.is_single_rank() && !sequence_.slabs().are_used();
+  const bool shares_panels = distribution_.columns.ranks > 1 && !sequence_.slabs().are_used();
   const bool owner_delays_gemms = steps.has_pivoting() && (shares_panels || has_blocking_gemm);
   const bool queues_panel_first =
       is_single_rank && !sequence_.slabs().are_used() && !steps.has_long_panel();
@@ -75,7 +75,11 @@ void Schedule<T>::run_updates(Steps<T>& steps, const Observer& observer) {
       update_after_panel(steps, k, rest);
       begin_broadcast(steps, k + 1);
     } else if (owner_delays_gemms && k + 1 < sequence_.size() && owns_panel(k + 1)) {
-      update_after_own_panel(steps, k, rest);
+      update_on_gpu(steps, k, rest, [&] {
+        factor_panel(steps, k + 1);
+        update_stream_.raw().wait_for(panel_stream_.raw());
+        begin_broadcast(steps, k + 1);
+      });
     } else if (queues_panel_first && k + 1 < sequence_.size()) {
       // The panel is queued first, as queueing an update takes a third of a short panel's run time.
       factor_panel(steps, k + 1, [&] { update_on_gpu(steps, k, rest); });
@@ -223,28 +227,6 @@ void Schedule<T>::update_on_gpu(Steps<T>& steps, std::int64_t update, Columns co
   prepare_rows(steps, update, {split, columns.end});
   update_part({split, columns.end}, *all_updated_);
   split_ = split;
-}
-
-/// Factors and broadcasts this rank's next panel, and only then starts the trailing update's GEMMs.
-template <class T>
-void Schedule<T>::update_after_own_panel(Steps<T>& steps, std::int64_t update, Columns columns) {
-  const auto send_panel = [&] {
-    factor_panel(steps, update + 1);
-    update_stream_.raw().wait_for(panel_stream_.raw());
-    begin_broadcast(steps, update + 1);
-  };
-  // On an H100, a panel outlasts the emulated update of so many entries, and the TRSM's persistent
-  // GEMMs must then not delay it. The ranks of a process column must all decide alike.
-  constexpr double short_update_entries = 1e9;
-  const auto order =
-      static_cast<double>(distribution_.n - distribution_.start(sequence_[update].step));
-  const double entries = order * order / distribution_.rows.ranks / distribution_.columns.ranks;
-  if (steps.has_persistent_gemm() && entries < short_update_entries) {
-    send_panel();
-    update_on_gpu(steps, update, columns);
-  } else {
-    update_on_gpu(steps, update, columns, send_panel);
-  }
 }
 
 /// The trailing update with persistent GEMM kernels, if there are no row swaps to hide behind them.

@@ -120,7 +120,6 @@ class Schedule {
   void update_on_gpu(
       Steps<T>& steps, std::int64_t update, Columns columns,
       const std::function<void()>& before_gemms = [] {});
-  void update_after_own_panel(Steps<T>& steps, std::int64_t update, Columns columns);
   void update_after_panel(Steps<T>& steps, std::int64_t update, Columns columns);
   std::array<Columns, 2> first_quarter_and_rest(Columns columns) const;
   bool advance_broadcast();
