@@ -36,7 +36,7 @@ HWY_INLINE void sweep_blocks(const Sweep sweep, const Slice slice, std::int64_t 
     // A wrong word is reported as it was read, because a second read may give the right value.
     alignas(64) Word seen[block_words];
     Word differences = 0;
-#pragma omp simd reduction(| : differences)
+    // For SVE, g++ 12 loses the differences if this loop has `omp simd reduction`.
     for (Word i = 0; i < block_words; ++i) {
       if constexpr (checks) {
         seen[i] = words[i];
