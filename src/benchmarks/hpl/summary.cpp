@@ -15,11 +15,12 @@ std::string phase_lines(const Json& record) {
     return fmt::format("{:.0f}%", 100 * number_at(json, pointer) / total_s);
   };
   std::string text;
-  for (const char* name :
+  for (const std::string name :
        {"update", "panel", "trsm", "swap", "broadcast", "paging", "convert", "solve", "product"}) {
     if (!record["kernels"].contains(name)) continue;
     if (!text.empty()) text += ", ";
-    text += fmt::format("{} {}", name, percent(record["kernels"][name], "/time_s"));
+    text += fmt::format("{} {}", name == "product" ? "gemv" : name,
+                        percent(record["kernels"][name], "/time_s"));
   }
   if (names_gpus(keys::backend.of(record))) text += ", which overlap";
   text = titled_line("time in", text);

@@ -64,9 +64,11 @@ std::string collective_lines(const Json& collectives) {
 std::string plan_text(const Plan& plan, const Placement& placement) {
   std::string text =
       "Links" + placement_lines(placement, static_cast<int>(plan.layout.ends.size()));
-  text += titled_line("tests", fmt::format("{}, through {}, with messages of up to {}",
-                                           plan.test_list(), placement.transport->name,
-                                           format_bytes(static_cast<double>(plan.max_bytes))));
+  const std::string tests = plan.test_list();
+  text +=
+      titled_line("tests", fmt::format("{}, through {}, with messages of up to {}",
+                                       tests.empty() ? "none" : tests, placement.transport->name,
+                                       format_bytes(static_cast<double>(plan.max_bytes))));
   for (const std::string& reason : plan.left_out) text += titled_line("", "no: " + reason);
   if (plan.full_rounds > 0) {
     text +=

@@ -43,7 +43,7 @@ void Tester::prove_detection() {
   for (const Slice& slice : slices_) flip_bits(device_, slice.words + slice.count - 1, 0xff);
   sweeper_->run({own_address_pattern, own_address_pattern, 1, 0}, slices_);
   if (std::ranges::any_of(take_reports(), [](const Report& r) { return r.wrong_words == 0; })) {
-    throw EnvironmentError("the device did not find an error that was planted to test it");
+    throw EnvironmentError("the device did not find an error that was injected to test it");
   }
 }
 
