@@ -166,7 +166,8 @@ void compare_properties(const Hosts& all, const HostType& type, Verdicts& verdic
 }
 
 /// Reports the ports that are down or slower than the host's other ports of the same link layer,
-/// where no like node shows a difference. Such a port is often unused or meant for storage.
+/// where no node of the same type shows a difference. Such a port is often unused or meant for
+/// storage.
 void compare_own_ports(const HostType& type, Verdicts& verdicts) {
   std::map<std::string, double> fastest_of_name;
   for (const auto& [name, host] : type) {

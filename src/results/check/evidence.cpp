@@ -70,7 +70,7 @@ class EvidenceTest {
 
     const std::string reason = why_without_floor(host);
     const std::string uncompared = fmt::format(
-        "the rates were compared with nothing: no like node ran the same workload, no limit "
+        "the rates were compared with nothing: no comparable node ran the same workload, no limit "
         "applies, and the expected rate is unknown{}",
         reason.empty() ? "" : " because " + reason);
     if (!evidence.has_rate()) {
@@ -128,7 +128,7 @@ class EvidenceTest {
   void pass(const std::string& name, const HostEvidence& evidence, bool has_sensors) {
     static const std::map<Evidence, std::string> words = {
         {Evidence::answer, "right answers"},
-        {Evidence::like_nodes, "like nodes"},
+        {Evidence::comparable_nodes, "comparable nodes"},
         {Evidence::hardware_table, "hardware table"},
         {Evidence::limit, "limits"}};
     Names kinds;

@@ -75,8 +75,8 @@ void report_silent_devices(const Hosts& hosts, const LikeDevices& devices, Verdi
     Verdict& verdict = verdicts.emplace_back(verdict_on_readings(hosts.fleet(), readings));
     verdict.status = Verdict::Status::warning;
     verdict.is_missing = true;
-    verdict.message = fmt::format("no sensor was read, but {} of {} like devices have readings",
-                                  read, devices.size());
+    verdict.message = fmt::format(
+        "no sensor was read, but {} of {} comparable devices have readings", read, devices.size());
   }
 }
 

@@ -5,8 +5,8 @@
 namespace assay::check {
 
 /// Compares the sensor readings of devices that ran the same workload. It reports a GPU that is
-/// much hotter than the GPUs in the same slot of like nodes, and a device that gave no readings
-/// although most others did. Only a problem gives a verdict.
+/// much hotter than the GPUs in the same slot of comparable nodes, and a device that gave no
+/// readings although most others did. Only a problem gives a verdict.
 Verdicts heat_verdicts(const Hosts& hosts);
 
 }  // namespace assay::check

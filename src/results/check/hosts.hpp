@@ -23,7 +23,7 @@ struct Host {
   int slot_of(const std::string& uuid) const;
 };
 
-/// Like nodes: the hosts that have the same CPU and GPU models, by name.
+/// A hardware type: the hosts that have the same CPU and GPU models, by name.
 using HostType = std::map<std::string, const Host*>;
 
 /// Whether two values of a property of hosts or GPUs count as equal. Memory sizes may differ by 3%,

@@ -96,14 +96,14 @@ class PeerTest {
     if (!best_.is_outlier(value) || is_as_slot) {
       verdict.status = Status::passed;
       // The GPUs of a single node may all have the same fault.
-      if (origins_.size() > 1) verdict.evidence = Evidence::like_nodes;
+      if (origins_.size() > 1) verdict.evidence = Evidence::comparable_nodes;
       doubt_if_far_behind(rates, verdict);
     } else if (const std::string group = group_of(rates); is_as_usual_in(groups_, group, value)) {
       verdict.message += ", as in all of " + group;
       if (groups_.at(group).median - best_.median > std::log(min_group_share) ||
           hosts_.is_in_lesser_group(rates.part->places[0].host)) {
         verdict.status = Status::warning;
-        verdict.evidence = Evidence::like_nodes;
+        verdict.evidence = Evidence::comparable_nodes;
       }
     }
     return verdict;

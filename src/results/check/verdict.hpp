@@ -17,11 +17,11 @@ using dataset::RecordedRun;
 /// What a test that passed shows about a node. A node passes only on evidence: see evidence.hpp.
 enum class Evidence {
   none,
-  answer,          ///< A run checked its answer, and the answer was right.
-  like_nodes,      ///< A rate holds up against the rates of other nodes.
-  hardware_table,  ///< A rate meets the floor for its hardware.
-  limit,           ///< A rate meets a minimum that the site has set.
-  complete         ///< The node has all the evidence that it needs.
+  answer,            ///< A run checked its answer, and the answer was right.
+  comparable_nodes,  ///< A rate holds up against the rates of other nodes.
+  hardware_table,    ///< A rate meets the floor for its hardware.
+  limit,             ///< A rate meets a minimum that the site has set.
+  complete           ///< The node has all the evidence that it needs.
 };
 
 /// The outcome of one test of `assay check`.
