@@ -35,6 +35,10 @@ OURS = {
 }
 
 
+def ours_with(**keys):
+    return {**OURS, "scheduler_definition": {**OURS["scheduler_definition"], **keys}}
+
+
 class MockedTest(StudyTest):
     """Has the mock commands on its PATH, and plays the part of the scheduler's daemons."""
 
@@ -52,6 +56,13 @@ class MockedTest(StudyTest):
         self.addCleanup(variables.stop)
         self.daemon = None
         self.addCleanup(self.cancel_all)
+
+    def wrap(self, name, script):
+        """Replaces a command with a site's wrapper, in which `real` calls the mock."""
+        program = shlex.join([sys.executable, "-S", mock_schedulers.__file__, name])
+        (self.spool.folder / name).write_text(
+            f'#!/bin/sh\nreal() {{ {program} "$@"; }}\n{script}\n'
+        )
 
     def cancel_all(self):
         for job in self.spool.jobs():
@@ -121,21 +132,72 @@ class MockedPromises(SchedulerPromises):
         self.run_study()
         (self.spool.folder / "server-is-down").touch()
         self.assertIn("cannot connect", self.run_study(status=3).stderr)
+        self.assertEqual(self.counts("queued", "waiting", "jobs"), [None, None, None])
+        self.assertIn("1 queued or waiting", self.assay("study", "status", self.out).stdout)
+        self.wrap(self.QUERY, 'real "$@"; exit 0')
+        self.assertIn("cannot connect", self.run_study(status=3).stderr)
+        self.assay("study", "cancel", self.out, status=3)
         (self.spool.folder / "server-is-down").unlink()
         self.assertEqual((len(self.queue()), self.counts("queued")), (1, [1]))
+
+    def test_other_lines_around_the_id_and_the_list_change_nothing(self):
+        noise = 'echo "Budget left:"; echo 100; echo "warning: old client" >&2'
+        for name in (self.SUBMIT, self.QUERY):
+            self.wrap(name, f'{noise}; real "$@"; status=$?; {noise}; exit $status')
+        self.write(stream(), site=self.SITE)
+        submitted = self.run_study().stdout
+        self.assertIn(f"Submitted job {self.queue()[0]}:", submitted)
+        self.assertIn("Already in the queue", self.run_study().stdout)
+        self.assay("study", "cancel", self.out)
+        self.assertEqual(self.queue(), [])
+
+    def test_a_submit_command_that_queues_nothing_is_an_error_whatever_its_status(self):
+        self.wrap(self.SUBMIT, "echo Rejected by the filter")
+        self.write(stream(), site=self.SITE)
+        self.assertIn("this: Rejected by the filter", self.run_study(status=3).stderr)
+
+    def test_a_job_that_was_queued_by_a_command_that_failed_is_found_and_cancelled(self):
+        self.wrap(self.SUBMIT, 'real "$@"; exit 1')
+        self.write(stream(), site=self.SITE)
+        self.run_study(status=3)
+        self.wrap(self.SUBMIT, 'real "$@"')
+        self.assertIn("Already in the queue", self.run_study().stdout)
+        self.assay("study", "cancel", self.out)
+        self.assertEqual(self.queue(), [])
 
 
 class Pbs(MockedPromises, MockedTest):
     SITE = {"scheduler": "pbs", "launcher": "pals"}
+    SUBMIT, QUERY = "qsub", "qstat"
     ID, AT_THE_LIMIT = "PBS_JOBID", signal.SIGTERM
 
     def test_a_job_on_another_server_is_found_even_without_its_id(self):
-        self.write(stream(), site=self.site(batch={"partition": "open@far"}))
+        self.wrap("qsub", 'real "$@" >/dev/null')
+        site = self.site(batch={"partition": "open@far"})
+        self.write(stream(), site=site)
         self.run_study()
-        (id_file,) = self.out.glob(".study/jobs/*.id")
-        id_file.unlink()
+        self.write(stream(), site={**site, "scheduler_definition": {"listed_id": ""}})
         self.assertIn("Already in the queue", self.run_study().stdout)
         self.assertIn("is not known", self.assay("study", "cancel", self.out, status=3).stderr)
+        self.write(stream(), site=site)
+        self.run_study()
+        self.assay("study", "cancel", self.out)
+        self.assertEqual(self.queue(), [])
+
+    def test_a_job_at_work_is_not_submitted_again_if_the_list_lacks_it(self):
+        self.write_a_study_that_hangs_once()
+        self.start_until_it_hangs()
+        self.wrap("qstat", "true")
+        self.assertIn("Already in the queue: 2 runs", self.run_study().stdout)
+        self.assertIn("Cancelled 1 job", self.assay("study", "cancel", self.out).stdout)
+
+    def test_the_jobs_of_points_that_were_edited_are_pointed_out(self):
+        self.write(stream({"n": [1000, 2000]}), site=self.SITE)
+        self.run_study()
+        self.assertNotIn("no longer", self.run_study().stderr)
+        self.write(stream({"n": [1000, 3000]}), site=self.SITE)
+        for done in (self.run_study(), self.assay("study", "status", self.out)):
+            self.assertIn("still has 1 run of points that are no longer", done.stderr)
 
     def test_a_deposit_names_neither_the_server_nor_the_sites_settings(self):
         site = self.site(
@@ -155,6 +217,7 @@ class Pbs(MockedPromises, MockedTest):
 
 class Lsf(MockedPromises, MockedTest):
     SITE = {"scheduler": "lsf", "launcher": "jsrun"}
+    SUBMIT, QUERY = "bsub", "bjobs"
     ID, AT_THE_LIMIT = "LSB_JOBID", signal.SIGUSR2
 
     def test_a_refused_host_fails_alone(self):
@@ -170,6 +233,7 @@ class Lsf(MockedPromises, MockedTest):
 
 class Flux(MockedPromises, MockedTest):
     SITE = {"scheduler": "flux"}
+    SUBMIT = QUERY = "flux"
     ID, AT_THE_LIMIT = "FLUX_ENCLOSING_ID", signal.SIGALRM
 
     def test_the_ranks_of_a_run_that_has_timed_out_are_cancelled(self):
@@ -189,7 +253,30 @@ class Flux(MockedPromises, MockedTest):
 
 class OwnScheduler(MockedPromises, MockedTest):
     SITE = OURS
+    SUBMIT = QUERY = "ours"
     ID, AT_THE_LIMIT = "OUR_JOB", signal.SIGTERM
+
+    def test_a_job_is_found_whichever_command_adds_a_suffix_to_its_id(self):
+        for n, (submit, query) in enumerate([("", ".head"), (".head.org", ".he*"), ("@far", "")]):
+            suffix = f'[ $1 = submit ] && s="{submit}" || s="{query}"'
+            self.wrap("ours", f'{suffix}; real "$@" | sed "s/J[0-9]*/&$s/"')
+            self.write(stream({"n": 1000 + n}), site=OURS)
+            self.assertIn("Submitted", self.run_study().stdout)
+            self.assertNotIn("Submitted", self.run_study().stdout)
+
+    def test_a_job_that_could_never_be_found_stops_the_submission(self):
+        self.write(stream(), trials=3, site=ours_with(submitted=r"Job (\d+)"))
+        self.assertIn("correct 'submitted'", self.run_study(status=3).stderr)
+        self.assertEqual(len(self.queue()), 1)
+
+    def test_a_mistake_in_the_query_can_be_corrected_while_jobs_are_queued(self):
+        self.write(stream(), site=ours_with(query=["uors", "list"], cancel=["false"]))
+        self.run_study()
+        self.run_study(status=3)
+        self.write(stream(), site=OURS)
+        self.assertIn("Already in the queue", self.run_study().stdout)
+        self.assay("study", "cancel", self.out)
+        self.assertEqual(self.queue(), [])
 
 
 class Launchers(MockedTest):
@@ -210,6 +297,10 @@ class Launchers(MockedTest):
         self.run_study()
         self.wait_for_jobs()
         self.assertIn("and not as 2 ranks on 2 nodes", self.run_study(status=1).stdout)
+        self.out = self.folder / "interactive"
+        self.write(stream(nodes=2), site={"launcher": "pals"})
+        done = self.run_study(status=1, env={**os.environ, "PBS_JOBID": "1.head"})
+        self.assertIn("and not as 2 ranks on 2 nodes", done.stdout)
 
     def test_a_study_in_an_interactive_job_records_the_jobs_id(self):
         for n, (variables, expected) in enumerate(
@@ -302,28 +393,26 @@ class Definitions(StudyTest):
             self.assertIn("SCRIPT", self.run_study("--dry-run").stdout)
 
     def test_a_mistake_is_refused_with_its_line(self):
-        def own(**keys):
-            return {**OURS, "scheduler_definition": {**OURS["scheduler_definition"], **keys}}
-
         for message, site in [
             ("needs the key 'submit'", {"scheduler": "custom"}),
             ("needs the key 'command'", {"launcher": "custom"}),
             ("must name the scheduler", {"scheduler_definition": {}}),
             ("must name the launcher", {"launcher_definition": {}}),
-            ("has no placeholder {node}", own(directives=["-n{node}"])),
-            ("has no placeholder {token}", own(query=["ours", "{token}"])),
-            ("'<' that is not closed", own(directives=["mem<5"])),
-            ("'{' that is not closed", own(directives=["{nodes"])),
-            ("needs the word {directive}", own(submit=["ours"])),
-            ("is no regular expression", own(ended="(")),
-            ("needs the key 'down'", own(down="")),
-            ("has the placeholder {PE}", own(settings={"PE": "mpi"})),
+            ("has no placeholder {node}", ours_with(directives=["-n{node}"])),
+            ("has no placeholder {token}", ours_with(query=["ours", "{token}"])),
+            ("'<' that is not closed", ours_with(directives=["mem<5"])),
+            ("'{' that is not closed", ours_with(directives=["{nodes"])),
+            ("needs the word {directive}", ours_with(submit=["ours"])),
+            ("is no regular expression", ours_with(ended="(")),
+            ("needs the key 'down'", ours_with(down="")),
+            ("has the placeholder {PE}", ours_with(settings={"PE": "mpi"})),
             ("'account' would be ignored", {**OURS, "batch": {"account": "a"}}),
             ("'hosts' would be ignored", {**OURS, "hosts": ["a"]}),
             ("'gpu_type' would be ignored", {"scheduler": "pbs", "batch": {"gpu_type": "h100"}}),
             ("cannot choose hosts", {"launcher": "jsrun", "hosts": ["a"]}),
             ("write it as H:MM:SS", {"scheduler": "lsf", "batch": {"time": "2:00"}}),
             ("needs 'cores_per_node'", {"scheduler": "sge", "batch": {"exclusive": True}}),
+            ("more than zero", {"scheduler": "sbatch", "batch": {"time": "0:00"}}),
             ("give only one", {"slurm": {}, "batch": {}}),
         ]:
             self.write(stream(), site=site)
@@ -337,8 +426,8 @@ class Definitions(StudyTest):
             (run,) = json.loads(self.run_study("--dry-run", "--json").stdout)
             return run["point"]
 
-        for name in ("qsub", "qstat"):
-            (self.folder / name).write_text("#!/bin/sh\n")
+        for name, script in (("qsub", "echo 1.head"), ("qstat", "true")):
+            (self.folder / name).write_text(f"#!/bin/sh\n{script}\n")
             (self.folder / name).chmod(0o755)
         first = point()
         self.run_study(env={**os.environ, "PATH": f"{self.folder}:{os.environ['PATH']}"})

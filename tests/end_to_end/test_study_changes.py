@@ -207,7 +207,8 @@ class LargeSites(StudyTest):
 
     def test_a_job_stores_only_its_own_hosts(self):
         self.acceptance(3, trials=1)
-        (self.folder / "sbatch").symlink_to(shutil.which("true"))
+        (self.folder / "sbatch").write_text("#!/bin/sh\necho 7\n")
+        (self.folder / "sbatch").chmod(0o755)
         self.run_study(env={**os.environ, "PATH": f"{self.folder}:{os.environ['PATH']}"})
         jobs = [json.loads(path.read_text()) for path in self.out.glob(".study/jobs/*.manifest")]
         hosts = sorted(job["study"]["site"]["hosts"] for job in jobs)

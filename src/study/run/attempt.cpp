@@ -54,12 +54,13 @@ std::string boot_id() {
 }
 
 /// Makes a run an error if its launcher has not started the point's ranks and nodes. Processes that
-/// cannot find each other would otherwise each pass as a single rank. Without a scheduler, several
-/// of the site's hosts may be names of one machine.
-void require_layout(Json& record, const Point& point, const Site& site) {
+/// cannot find each other would otherwise each pass as a single rank.
+void require_layout(Json& record, const Point& point, const Site& site, bool in_job) {
+  // The hosts that a site names without a scheduler may be several names of one machine.
+  const bool has_real_nodes = site.submits() || (in_job && site.hosts.empty());
   const Json layout = record.value("decomposition", Json::object());
   const int ranks = layout.value("ranks", point.ranks);
-  const int nodes = site.submits() ? layout.value("nodes", point.nodes) : point.nodes;
+  const int nodes = has_real_nodes ? layout.value("nodes", point.nodes) : point.nodes;
   if (ranks == point.ranks && nodes == point.nodes) return;
   keys::status.set(record, RunStatus::error);
   keys::message.set(
@@ -99,7 +100,7 @@ bool Attempts::store_finished_record() const {
   for (const fs::path& file : fs::directory_iterator(context_.folder.work(run_), absent)) {
     if (file.extension() != result_files::ended) continue;
     Json record = handed_over(file);
-    if (is_finished(record)) require_layout(record, *run_.point, study_.site);
+    if (is_finished(record)) require_layout(record, *run_.point, study_.site, job_.has_value());
     if (is_finished(record)) {
       store(record);
       return true;
@@ -212,7 +213,9 @@ void Attempts::make() const {
     if (point.is_external() && is_finished(record)) {
       context_.program_files.describe(record, point.program, files_before, files());
     }
-    if (!point.is_external() && is_finished(record)) require_layout(record, point, study_.site);
+    if (!point.is_external() && is_finished(record)) {
+      require_layout(record, point, study_.site, job_.has_value());
+    }
     // A signal to the whole job may reach the ranks before the runner. The runner waits for it, so
     // that a cancelled run is not recorded as an error.
     if (!is_finished(record) && !exit.timed_out) {

@@ -319,38 +319,46 @@ std::string cost_table(const Study& study, const CostPlan& plan) {
   return text;
 }
 
-Spending read_spending(const Study& study, const Folder& folder) {
-  std::map<std::string, const Point*> points;
-  std::map<const Point*, Site> former_sites;
-  for (const Point& point : study.former_points) {
-    points[point.identity.name] = &point;
-    former_sites[&point] = former_site(study.site, point);
-  }
-  for (const Point& point : study.points) points[point.identity.name] = &point;
-  CostSums sums(study, {"spent"});
-  int untimed = 0;
-  const std::filesystem::directory_iterator listing(folder.root());
-  for (const auto& file : std::set<std::filesystem::path>(begin(listing), end(listing))) {
-    const std::string name = Folder::point_name_of(file);
-    if (name.empty()) continue;
+SpendingReader::SpendingReader(const Study& study) : study_(study), site_(study.site) {
+  site_.hosts.resize(std::min<std::size_t>(1, site_.hosts.size()));
+  site_.groups.clear();
+  for (const Point& point : study.former_points) points_[point.identity.name] = {&point, true};
+  for (const Point& point : study.points) points_[point.identity.name] = {&point, false};
+}
+
+void SpendingReader::add(const std::filesystem::path& file, const dataset::RecordedRun& run,
+                         dataset::Node record) {
+  std::optional<SpentRun>& spent = runs_[file.filename()];
+  if (!run["wall_time_s"].is_number()) return;
+  const double wall_s = run["wall_time_s"];
+  const auto [point, is_former] = points_[Folder::point_name_of(file)];
+  const Site site = is_former ? former_site(site_, *point) : site_;
+  const Holding held = recorded_holding(site, point, run, record);
+  spent = {dataset::exact_text(run["experiment"]),
+           point != nullptr ? request_of(site, *point).partition
+                            : site.batch.partition_for(held.gpus > 0),
+           held.for_time(wall_s),
+           // A run that was lost with its node has left only the record that it began with.
+           wall_s > 0 || run["job_id"].is_null()};
+}
+
+Spending SpendingReader::finish(const Folder& folder) {
+  for (const std::filesystem::path& file : std::filesystem::directory_iterator(folder.root())) {
+    if (Folder::point_name_of(file).empty() || runs_.contains(file.filename())) continue;
     try {
       const dataset::Document record(read_file(file));
-      const dataset::RecordedRun run = dataset::read_run(record.root());
-      const double wall_s = run["wall_time_s"];
-      const Point* point = points.contains(name) ? points[name] : nullptr;
-      const Site& site = former_sites.contains(point) ? former_sites[point] : study.site;
-      const Holding held = recorded_holding(site, point, run, record.root());
-      sums.add(dataset::exact_text(run["experiment"]),
-               point != nullptr ? request_of(site, *point).partition
-                                : site.batch.partition_for(held.gpus > 0),
-               {held.for_time(wall_s)});
-      // A run that was lost with its node has left only the record that it began with.
-      if (wall_s == 0 && !run["job_id"].is_null()) ++untimed;
+      add(file, dataset::read_run(record.root()), record.root());
     } catch (const Json::exception&) {
-      ++untimed;
+      runs_.try_emplace(file.filename());
     } catch (const InputError&) {
-      ++untimed;
+      runs_.try_emplace(file.filename());
     }
+  }
+  CostSums sums(study_, {"spent"});
+  int untimed = 0;
+  for (const auto& [name, run] : runs_) {
+    if (run) sums.add(run->experiment, run->partition, {run->cost});
+    if (!run || !run->is_timed) ++untimed;
   }
   Spending spending{.json = sums.total().costs[0].json()};
   spending.json.update({{"untimed_runs", untimed}, {"experiments", Json::array()}});

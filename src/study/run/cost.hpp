@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -51,9 +53,34 @@ struct Spending {
   Json json;
 };
 
-/// What the records in the study's folder have cost. All attempts count, also those that failed or
-/// are excluded, and those of points that the study no longer has.
-Spending read_spending(const Study& study, const Folder& folder);
+/// Adds up what the records in a study's folder have cost. All attempts count, also those that
+/// failed or are excluded, and those of points that the study no longer has.
+class SpendingReader {
+ public:
+  explicit SpendingReader(const Study& study);
+
+  /// Counts a record that the caller has read anyway, so that finish() need not read it again.
+  void add(const std::filesystem::path& file, const dataset::RecordedRun& run,
+           dataset::Node record);
+  /// Reads the folder's other records, and returns the sums.
+  Spending finish(const Folder& folder);
+
+ private:
+  struct SpentRun {
+    std::string experiment;
+    std::string partition;
+    Cost cost;
+    bool is_timed = false;
+  };
+
+  const Study& study_;
+  /// The study's site with at most one host, which is cheap to copy for each former point.
+  Site site_;
+  /// The points by their names, each with whether the study has replaced or removed it.
+  std::map<std::string, std::pair<const Point*, bool>> points_;
+  /// The records by the names of their files. A record without a wall time has no value.
+  std::map<std::string, std::optional<SpentRun>> runs_;
+};
 
 /// Formats hours with at least three significant digits, and without an exponent.
 std::string hours_text(double hours);

@@ -81,11 +81,8 @@ void exclude_run(const std::string& run, const std::string& reason, const Contex
 ExitStatus rerun(const std::string& run, const std::string& reason, const Context& context) {
   const Folder& folder = context.folder;
   const std::string line = checked_reason(reason);
-  if (!exists(folder.manifest())) {
-    throw InputError(fmt::format("'{}' holds no study", folder.root().string()));
-  }
+  const Study study = folder.study();
   const NamedRun named = find_run(run, folder);
-  const Study study = read_manifest(folder.manifest()).study;
   const auto point = std::ranges::find_if(
       study.points, [&](const Point& one) { return named.run["point"] == one.identity.id; });
   const Json& number = named.run["trial"];

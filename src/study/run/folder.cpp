@@ -10,7 +10,6 @@
 #include "record/record.hpp"
 #include "record/upgrades.hpp"
 #include "record/validator.hpp"
-#include "results/dataset/recorded_run.hpp"
 
 namespace assay::study {
 namespace {
@@ -27,7 +26,7 @@ std::string outcome_of(dataset::Node record) {
 
 /// Makes a record the last attempt of the history. Returns false if the file is absent, or is
 /// damaged so that a dataset would leave it out.
-bool read_into(History& history, const fs::path& file) {
+bool read_into(History& history, const fs::path& file, const Folder::Observer& observer) {
   if (!fs::exists(file)) return false;
   try {
     const dataset::Document record(read_file(file));
@@ -40,6 +39,7 @@ bool read_into(History& history, const fs::path& file) {
     history.wall_s = wall_s;
     history.record = file;
     history.id = run["id"];
+    if (observer) observer(file, run, record.root());
   } catch (const Json::exception&) {
     return false;
   } catch (const InputError&) {
@@ -73,7 +73,8 @@ void write_manifest(const fs::path& file, const Manifest& manifest) {
   replace_file(file, serialize(json));
 }
 
-Folder::Folder(const fs::path& root) : root_(fs::weakly_canonical(fs::absolute(root))) {}
+Folder::Folder(const fs::path& root, Observer observer)
+    : root_(fs::weakly_canonical(fs::absolute(root))), observer_(std::move(observer)) {}
 
 fs::path Folder::record(const Trial& run, int fault, int reruns) const {
   return root_ / (run.name() + (reruns > 0 ? fmt::format("_rerun{}", reruns) : "") +
@@ -84,6 +85,11 @@ std::string Folder::point_name_of(const fs::path& record) {
   const std::string name = record.filename();
   const std::size_t trial = name.rfind("_trial");
   return record.extension() == ".json" && trial != name.npos ? name.substr(0, trial) : "";
+}
+
+Study Folder::study() const {
+  if (!fs::exists(manifest())) throw InputError(fmt::format("'{}' holds no study", root_.string()));
+  return read_manifest(manifest()).study;
 }
 
 void Folder::require_own(const Study& study) const {
@@ -101,9 +107,9 @@ void Folder::create() const {
 History Folder::history(const Trial& run) const {
   History history;
   while (true) {
-    while (read_into(history, record(run, history.failed_attempts + 1, history.reruns)))
+    while (read_into(history, record(run, history.failed_attempts + 1, history.reruns), observer_))
       ++history.failed_attempts;
-    const bool is_finished = read_into(history, record(run, 0, history.reruns));
+    const bool is_finished = read_into(history, record(run, 0, history.reruns), observer_);
     if (!history.exclusion || !history.exclusion->rerun) {
       history.is_done = is_finished || history.failed_attempts > run.point->retries;
       if (!history.is_done && run.point->is_optional && fs::exists(skipped(run))) {

@@ -1,12 +1,14 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "record/keys.hpp"
 #include "results/dataset/exclusions.hpp"
+#include "results/dataset/recorded_run.hpp"
 #include "study/spec/study.hpp"
 
 namespace assay::study {
@@ -59,7 +61,11 @@ void write_manifest(const std::filesystem::path& file, const Manifest& manifest)
 /// whole or not at all, so the runner may be killed at any moment.
 class Folder {
  public:
-  explicit Folder(const std::filesystem::path& root);
+  /// Gets the file, the columns and the whole text of each sound record that history() reads.
+  using Observer =
+      std::function<void(const std::filesystem::path&, const dataset::RecordedRun&, dataset::Node)>;
+
+  explicit Folder(const std::filesystem::path& root, Observer observer = {});
 
   const std::filesystem::path& root() const { return root_; }
   std::filesystem::path logs() const { return root_ / "logs"; }
@@ -87,6 +93,8 @@ class Folder {
   /// study.
   static std::string point_name_of(const std::filesystem::path& record);
 
+  /// The study as it was last started. Throws InputError if the folder holds none.
+  Study study() const;
   /// Throws InputError if the folder belongs to a study with another name.
   void require_own(const Study& study) const;
   /// Creates the folder and its subfolders. Throws EnvironmentError.
@@ -97,6 +105,7 @@ class Folder {
 
  private:
   std::filesystem::path root_;
+  Observer observer_;
 };
 
 }  // namespace assay::study

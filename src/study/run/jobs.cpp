@@ -8,6 +8,7 @@
 #include <tuple>
 
 #include "base/files.hpp"
+#include "base/strings.hpp"
 #include "base/units.hpp"
 #include "study/run/attempt.hpp"
 #include "study/run/file_lock.hpp"
@@ -82,17 +83,15 @@ class Submission {
                                          batch_.runs[0].trial);
     const Words words = command(study_.site, point_, false);
     const CapturedOutput output = call(words);
+    // A site's hooks may print further lines. A command that fails may still have queued the job.
+    const Words ids = matches_in_lines(scheduler_.submitted, output.out);
+    if (!ids.empty()) write_new_file(job_.id_file(), ids.back());
     if (output.exit.code() == 0) {
-      // A site's hooks may print lines before the id.
-      const Words ids = matches_in_lines(scheduler_.submitted, output.out);
-      if (!ids.empty()) write_new_file(job_.id_file(), ids.back());
+      if (ids.empty()) require_queued(words, output);
       context_.say(fmt::format("Submitted job {}: {} on {}, {}; about {}",
                                ids.empty() ? job_.token() : ids.back(), what,
                                counted(point_.nodes, "node"), counted(point_.ranks, "rank"),
                                format_duration(estimate_s)));
-      if (ids.empty() && !output.out.empty()) {
-        context_.warn(fmt::format("{} printed no job id, but: {}", words[0], output.out));
-      }
       return true;
     }
     if (point_.host.empty() || !is_refused_for_its_nodes(output)) throw failure_of(words, output);
@@ -117,6 +116,19 @@ class Submission {
   CapturedOutput call(const Words& words) const {
     return context_.supervisor.capture(
         words, takes_script_as_input(scheduler_) ? job_.script() : fs::path("/dev/null"));
+  }
+
+  /// Without an id, only the queue or a record can show that the job was accepted.
+  void require_queued(const Words& words, const CapturedOutput& output) const {
+    const auto has_run = [&] { return context_.folder.history(batch_.runs[0]).is_done; };
+    // A submit command may run the job at once, and a short job may end during the query.
+    if (has_run() || !read_queue(study_.site, {job_}, context_).jobs.empty() || has_run()) return;
+    const std::string printed(trimmed(output.out + '\n' + output.err, "\n"));
+    throw EnvironmentError(fmt::format(
+        "{} printed no job id that matches '{}', and the queue does not list the job. If the job "
+        "exists, cancel it, and correct 'submitted' in 'scheduler_definition'. The command printed "
+        "{}",
+        words[0], scheduler_.submitted, printed.empty() ? "nothing" : "this: " + printed));
   }
 
   /// Other causes, such as a wrong account or a full queue, must not be blamed on the nodes.
@@ -205,7 +217,9 @@ ExitStatus submit_jobs(const Study& study, const std::vector<Trial>& wanted,
                        const Context& context) {
   const Folder& folder = context.folder;
   // The queue is read before the records, so a job that ends in between shows in one or the other.
-  const Queue queue = read_queue(context);
+  const Queue queue = read_queue(study.site, context);
+  if (const std::string note = orphaned_jobs_text(study, queue, folder); !note.empty())
+    context.warn(note);
   Progress progress(folder, wanted);
   // The outcomes of lost attempts are recovered here, because a new job for a dead node might wait
   // for ever.

@@ -226,18 +226,19 @@ std::string orphaned_records_text(const Study& study, const Folder& folder) {
 }
 
 Status read_status(const Context& context) {
-  const Folder& folder = context.folder;
-  if (!fs::exists(folder.manifest())) {
-    throw InputError(fmt::format("'{}' holds no study", folder.root().string()));
-  }
-  const Study study = read_manifest(folder.manifest()).study;
+  const Study study = context.folder.study();
   Queue queue;
+  bool knows_queue = true;
   try {
-    queue = read_queue(context);
+    queue = read_queue(study.site, context);
   } catch (const EnvironmentError& error) {
-    context.warn(
-        fmt::format("runs in the scheduler's queue are shown as waiting: {}", error.what()));
+    knows_queue = false;
+    context.warn(fmt::format("the scheduler's queue cannot be read: {}", error.what()));
   }
+  if (const std::string note = orphaned_jobs_text(study, queue, context.folder); !note.empty())
+    context.warn(note);
+  SpendingReader spent(study);
+  const Folder folder(context.folder.root(), std::bind_front(&SpendingReader::add, &spent));
   const Progress progress(folder, interleave(study.points));
   const std::vector<Trial> missing = progress.missing();
   std::string text = results_text(study, progress);
@@ -254,14 +255,16 @@ Status read_status(const Context& context) {
   const auto waiting = std::ssize(missing) - running - queued;
   const double left_s = progress.time_s(missing);
   if (!missing.empty()) {
-    text += fmt::format("\n{} running, {} queued, {} waiting; about {} of run time left", running,
-                        queued, waiting, format_duration(left_s));
+    text += fmt::format("\n{} running, {}; about {} of run time left", running,
+                        knows_queue ? fmt::format("{} queued, {} waiting", queued, waiting)
+                                    : fmt::format("{} queued or waiting", waiting),
+                        format_duration(left_s));
   }
-  if (waiting > 0 && (running == 0 || study.site.submits())) {
+  if (knows_queue && waiting > 0 && (running == 0 || study.site.submits())) {
     text += "\nRun the study again to start the waiting runs";
     if (study.site.submits()) text += "; the logs of past jobs are in " + folder.logs().string();
   }
-  const Spending spending = read_spending(study, folder);
+  const Spending spending = spent.finish(folder);
   if (!spending.text.empty()) text += "\n\n" + std::string(trimmed(spending.text, "\n"));
   Json json = {{"study", study.name},
                {"runs", progress.runs().size()},
@@ -275,6 +278,8 @@ Status read_status(const Context& context) {
                {"jobs", queue.jobs.size()},
                {"left_s", left_s},
                {"spent", spending.json}});
+  if (!knows_queue) json["jobs"] = nullptr;
+  if (!knows_queue && waiting > 0) json["queued"] = json["waiting"] = nullptr;
   return {text, json};
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
 #include <set>
 #include <string>
 #include <vector>
@@ -23,6 +24,8 @@ struct JobFiles {
   std::filesystem::path id_file() const { return sibling(".id"); }
   /// Empty if the id is not known.
   std::string id() const;
+  /// The name of the lock that the job holds while it works.
+  std::string lock_name() const { return "job " + token(); }
   void remove() const;
 
  private:
@@ -38,13 +41,20 @@ std::string job_name(const Folder& folder);
 
 /// The folder's jobs that their scheduler has yet to finish.
 struct Queue {
-  std::set<std::filesystem::path> jobs;  ///< The paths of the jobs' manifests.
+  /// The path of each job's manifest, and the job's id if it is known.
+  std::map<std::filesystem::path, std::string> jobs;
   std::set<std::string> runs;
 };
 
 /// Reads the queue. Each job is looked for with the scheduler and on the cluster that it went to,
-/// so no scheduler is asked if the folder has no jobs. Throws EnvironmentError.
-Queue read_queue(const Context& context);
+/// so no scheduler is asked if the folder has no jobs. If `site` still has that scheduler, its
+/// definition is used, so that a mistake in a definition can be corrected. Throws EnvironmentError.
+Queue read_queue(const Site& site, const Context& context);
+/// The same for only these of the folder's jobs.
+Queue read_queue(const Site& site, const std::vector<JobFiles>& jobs, const Context& context);
+
+/// A warning if the queue has runs of points that the study no longer has, and otherwise empty.
+std::string orphaned_jobs_text(const Study& study, const Queue& queue, const Folder& folder);
 
 /// What to type to end the study's jobs: the scheduler's own commands, if they need no job ids.
 std::set<std::string> stop_commands(const Study& study, const Folder& folder);

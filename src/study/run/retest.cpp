@@ -68,10 +68,7 @@ int retest_number_of(const PointSpec& point) {
 
 Retest plan_retest(const std::filesystem::path& root, const Words& hosts,
                    const Words& experiments) {
-  const Folder original(root);
-  if (!exists(original.manifest()))
-    throw InputError(fmt::format("'{}' is not the folder of a study", root.string()));
-  Retest retest{read_manifest(original.manifest()).study};
+  Retest retest{Folder(root).study()};
   if (std::ranges::any_of(retest.study.points, retest_number_of)) {
     throw InputError(
         fmt::format("'{}' holds a retest: give the folder of the study itself", root.string()));

@@ -141,6 +141,9 @@ ExitStatus make_runs(const Study& study, const std::vector<Trial>& runs, const C
 }
 
 ExitStatus work_job(const std::filesystem::path& manifest, const Context& context) {
+  // The lock shows that this job is at work, whatever the scheduler's list says.
+  FileLock working(context.folder.locks(), JobFiles{manifest}.lock_name());
+  wait_for(working, context, "Waiting for an earlier start of this job");
   Manifest job = read_manifest(manifest);
   // A job that an earlier release submitted has no provenance in its manifest.
   add_provenance(job.study);

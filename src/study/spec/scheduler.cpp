@@ -132,8 +132,8 @@ Scheduler changed_scheduler(const Scheduler& base, const Json& changes) {
   check.command("query", {"name", "cluster"});
   check.command("cancel", {"name", "cluster", "id"});
   for (const char* name : {"list_hosts", "time_left"}) check.command(name, {"id"});
-  for (const char* name : {"submitted", "bad_host", "ended", "no_jobs", "down", "expired",
-                           "cluster", "memory_option", "ambiguous_time"}) {
+  for (const char* name : {"submitted", "bad_host", "listed_id", "ended", "no_jobs", "down",
+                           "expired", "cluster", "memory_option", "ambiguous_time"}) {
     check.expression(name);
   }
   check.require_used_settings();

@@ -32,6 +32,7 @@ struct Scheduler {
 
   CommandTemplate query;
   std::string entry = "\n";
+  std::string listed_id;
   std::string ended;
   std::string no_jobs;
   CommandTemplate cancel;
@@ -52,13 +53,11 @@ struct Scheduler {
   std::string ambiguous_time;
   Words neutral_options;
 };
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Scheduler, title, launcher, settings, directives,
-                                                exclusive_by_cores, submit, script_redirects,
-                                                submitted, bad_host, query, entry, ended, no_jobs,
-                                                cancel, id_variable, job_variable, hosts_variable,
-                                                nodes_variable, list_hosts, down, time_left,
-                                                expired, cluster, cluster_variable, cluster_option,
-                                                memory_option, ambiguous_time, neutral_options)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(
+    Scheduler, title, launcher, settings, directives, exclusive_by_cores, submit, script_redirects,
+    submitted, bad_host, query, entry, listed_id, ended, no_jobs, cancel, id_variable, job_variable,
+    hosts_variable, nodes_variable, list_hosts, down, time_left, expired, cluster, cluster_variable,
+    cluster_option, memory_option, ambiguous_time, neutral_options)
 
 struct Launcher {
   CommandTemplate command;

@@ -192,7 +192,7 @@ void StudyEvaluator::complete(const std::vector<Step>& steps, double planning_s)
 void StudyEvaluator::wait_for_jobs(const std::vector<study::Trial>& trials) {
   for (double pause_s = 1;; pause_s = std::min(1.2 * pause_s, max_queue_poll_s)) {
     // The queue is read before the records, so a job that ends in between shows in one of them.
-    const std::set<std::string> queued = study::read_queue(quiet_).runs;
+    const std::set<std::string> queued = study::read_queue(study_.site, quiet_).runs;
     const std::vector<study::Trial> missing = study::Progress(context_.folder, trials).missing();
     if (missing.empty()) return;
     if (!request_.waits) throw JobsQueued();
