@@ -84,7 +84,7 @@ class PerIteration(DatasetTest):
         self.assert_columns(rows, "count failures median", [(1, "2 unmeasured", 0.1)])
 
     def test_stored_imports_give_the_verdict_of_their_rates(self):
-        flags = ["--where=experiment=peers", "--where=local=312x312x312", "--by=program=assay"]
+        flags = ["--where=experiment=peers", "--where=local=256x256x256", "--by=program=assay"]
 
         def compare(metric):
             (row,) = self.rows("compare", ROOT / "results/h100", *flags, f"--metric={metric}")

@@ -92,9 +92,13 @@ class Evidence(VerdictTest):
             {g["verdict"] for g in self.rows("check", "out", "--devices")}, {"warning"}
         )
 
-    def test_the_stored_h100_passes(self):
-        done = self.assay("check", ROOT / "results/h100", "--nodes")
-        self.assertRegex(done.stdout, "^host1  passed\n")
+    def test_the_stored_h100_fails_only_for_its_thermal_throttling(self):
+        done = self.assay("check", ROOT / "results/h100", "--nodes", status=1)
+        *reasons, total = done.stdout.splitlines()
+        self.assertRegex(reasons[0], "^host1  failed ")
+        for reason in reasons:
+            self.assertRegex(reason, "burn: sensors: throttled by [hs]w_thermal_slowdown$")
+        self.assertIn("1 failed", total)
 
     def test_the_site_file_says_what_a_first_node_must_have(self):
         fleet = fleet_of(1, H100, gpus=3)

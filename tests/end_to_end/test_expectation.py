@@ -77,7 +77,7 @@ class Runs(AssayTest):
         self.assay("check", "out")
 
     def test_the_stored_measurements_are_above_their_floors(self):
-        for folder in ("h100", "h100-hpl", "h100-sustained", "h100-emulation"):
+        for folder in ("h100", "h200"):
             records = ROOT / "results" / folder / "records"
             done = self.assay("check", records, "--format=jsonl", status=None)
             rows = map(json.loads, done.stdout.splitlines())

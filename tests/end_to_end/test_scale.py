@@ -110,6 +110,12 @@ class Predictions(AssayTest):
         figures = self.predict("hpl-mxp", "--grid=2x4", *size, "--far", 2000, 1e6)
         self.assertGreater(figures["total_s"], 8 * 3 * 2000e-6)
 
+    def test_hpl_mxp_pays_for_two_refinement_iterations(self):
+        # Each of the three preconditioner calls has two triangular solves of eight blocks.
+        job = ["hpl-mxp", "--grid=1x2", "--n=1024", "--nb=128", "--node=1", *FREE]
+        figures = self.predict(*job, "--far", 5000, 1e6)
+        self.assertGreater(figures["solve_s"], 3 * 2 * 8 * 5000e-6)
+
     def test_replayed_threads_wait_for_the_pivot_rows_and_have_the_given_peak(self):
         for look_ahead in ("--look-ahead", "--no-look-ahead"):
             flags = ["threads", "--n=320", "--nb=32", look_ahead]

@@ -83,7 +83,7 @@ TEST(Estimate, CountsWholeSetsAndFollowsTheBandwidth) {
       {"problem", {{"local", {312, 312, 312}}}}};
   const CostModel cost = cost_model(plan, 1);
   const RankResources gpu{.on_gpu = true};
-  // In results/h100-sustained, the reference solve takes 4.9 s, and a set 0.81 s.
+  // On an H100 with version 0.1.0, the reference solve takes 4.9 s, and a set 0.81 s.
   const double set_s = cost.timed_step_bytes / gpu.bytes_per_s();
   EXPECT_NEAR(set_s, 0.81, 0.1);
   EXPECT_GT(extra_time_s(cost, gpu, 60), 4.9 + 0.81);

@@ -82,6 +82,8 @@ void simulate(Settings settings, const Communicator& processes) {
                     .has_look_ahead = settings.take_flag("look_ahead")};
   if (settings.has("n")) scenario.n = settings.take_count("n");
   if (settings.has("sample")) scenario.samples_steps = settings.take_flag("sample");
+  if (settings.has("iterations"))
+    scenario.refinements = static_cast<int>(settings.take_count("iterations"));
   if (settings.has("nb")) scenario.nb = settings.take_count("nb");
   if (settings.has("gemm")) scenario.gemm_gflop_per_s = settings.take_number("gemm");
   if (processes.size() > 1) scenario.rank = processes.rank();

@@ -11,9 +11,6 @@
 namespace assay::scale {
 namespace {
 
-/// The GMRES iterations that the default matrix needs for N >= 131072.
-constexpr int refinements = 1;
-
 /// The other ranks' operands: random FP16 values, which are also small when read as FP32. Every
 /// position at which an Operand may begin holds a scale that makes the values tiny, so that this
 /// rank's part does not overflow.
@@ -53,9 +50,9 @@ Figures simulate_mixed_lu(const Scenario& scenario, const hpl_mxp::Plan& plan, D
     factors.solve(v, z);
     solve_s += solve_clock.elapsed_s();
   };
-  const hpl_mxp::Refinement refinement = gmres.solve(precondition, refinements);
+  const hpl_mxp::Refinement refinement = gmres.solve(precondition, scenario.refinements);
   const double simulated_s = clock.elapsed_s();
-  if (refinement.iterations < refinements && !refinement.has_converged) {
+  if (refinement.iterations < scenario.refinements && !refinement.has_converged) {
     throw EnvironmentError("the simulated refinement has broken down");
   }
   require_normal_values(device, factors.matrix());

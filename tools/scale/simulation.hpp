@@ -34,6 +34,9 @@ struct Scenario {
   /// Whether to run only samples of the steps. By default, that depends on the job's size.
   std::optional<bool> samples_steps;
 
+  /// HPL-MxP's GMRES iterations. The default is what BF16 needs with the default matrix.
+  int refinements = 2;
+
   // The settings of simulate_threads().
   int threads = 1;
   double line_s = 0;  ///< The time that a cache line takes from one core to another.
