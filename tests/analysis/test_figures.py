@@ -1,6 +1,7 @@
 """Tests which figures a dataset gives, and the numbers that the figures draw."""
 
 import math
+import shutil
 
 from assay_analysis import Results, plots
 from dataset_support import bare, crashed, derived, real_record
@@ -361,6 +362,7 @@ class Figures(FigureTest):
             record = derived(1, "hpl", timing__total_s=total_s)
             for name, kernel in record["kernels"].items():
                 kernel["time_s"] = float(name in ("update", "panel"))
+            shutil.rmtree(self.out, ignore_errors=True)
             self.draw(record)
             label = self.plot("kernel-times").figure.axes[0].get_xlabel()
             self.assertEqual(" ".join(label.split()), f"Share of the timed part {ending}")

@@ -1,6 +1,7 @@
 """The figures of the made-up thesis and of the project's own dataset, taken as a whole."""
 
 import itertools
+import json
 import tempfile
 import unittest
 
@@ -47,9 +48,11 @@ class WholeReport(unittest.TestCase):
 
 
 class OwnDataset(WholeReport):
-    def test_it_needs_at_most_forty_figures_and_no_commit_in_a_label(self):
+    def test_it_needs_at_most_three_figures_an_experiment_and_no_commit_in_a_label(self):
         found = list(plots(Results(ROOT / "results/h100")))
-        self.assertLessEqual(len(found), 40)
+        study = json.loads((ROOT / "results/h100/study.json").read_text())
+        experiments = {(one["benchmark"], one.get("name")) for one in study["experiments"]}
+        self.assertLessEqual(len(found), 3 * len(experiments))
         self.assert_no_copies(found)
         self.assertFalse([row for plot in found for row in plot.data if "commit" in row["label"]])
 
