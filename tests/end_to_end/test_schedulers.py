@@ -412,7 +412,6 @@ class Definitions(StudyTest):
             ("cannot choose hosts", {"launcher": "jsrun", "hosts": ["a"]}),
             ("write it as H:MM:SS", {"scheduler": "lsf", "batch": {"time": "2:00"}}),
             ("needs 'cores_per_node'", {"scheduler": "sge", "batch": {"exclusive": True}}),
-            ("more than zero", {"scheduler": "sbatch", "batch": {"time": "0:00"}}),
             ("give only one", {"slurm": {}, "batch": {}}),
         ]:
             self.write(stream(), site=site)

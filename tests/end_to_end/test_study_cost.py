@@ -97,6 +97,12 @@ class DryRun(CostTest):
         self.assertRegex(self.table()["b", "-"][1], r"^>=2\.0\d$")
         self.assertIsNone(self.planned()[0]["expected"]["core_hours"])
 
+    def test_a_time_of_zero_lifts_slurms_limit_and_the_table_says_so(self):
+        self.write(burn(60, name="b"), site=cluster(time="0"))
+        text = self.run_study("--dry-run").stdout
+        self.assertRegex(text, r"(?m)^sbatch .*--time=0 ")
+        self.assertIn("have no limit, and may cost more", text)
+
     def test_what_the_figures_leave_out_is_said(self):
         until = {"within": "1%", "max_trials": 9}
         site = cluster(time="1:00:00")

@@ -220,6 +220,11 @@ Words assumptions_of(const Study& study, const CostPlan& plan, bool lacks_cores)
                            ? "Requested is the cost of reaching every time limit. An exclusive job "
                              "counts all cores and GPUs of its nodes."
                            : "Requested is the cost of reaching every time limit.");
+    if (!study.site.batch.time.empty() && study.site.batch.time_s() == 0) {
+      notes.emplace_back(
+          "The site's time is zero, so the table counts Assay's default limits. Slurm's jobs then "
+          "have no limit, and may cost more.");
+    }
   }
   if (lacks_cores) {
     notes.emplace_back(

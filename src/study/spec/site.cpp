@@ -134,11 +134,6 @@ Site site_of(const Json& file, const std::string& mpi) {
   if (site.mpi.empty()) site.mpi = mpi;
   add_definitions(site, file);
   const std::string batch = file.contains("slurm") ? "slurm" : "batch";
-  if (!site.batch.time.empty() && site.batch.time_s() == 0) {
-    throw SettingError(
-        {batch, "time"},
-        "'time' must be more than zero; without it, each job asks for what it needs");
-  }
   validate_requests(site, batch);
   if (!can_be_exclusive(site)) {
     if (file.value(batch, Json::object()).value("exclusive", false)) {
