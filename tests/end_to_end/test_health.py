@@ -31,7 +31,7 @@ class HealthTest(AssayTest):
 class Health(HealthTest):
     def test_a_healthy_node_gets_one_line_and_its_figures_without_an_environment(self):
         # The GPU driver may be installed where only these variables can find it.
-        needed = ("LD_", "OCL_", "PATH", "OTHER_DEVICE")
+        needed = ("LD_", "OCL_", "PATH", "OTHER_DEVICE", "ASAN_")
         kept = {k: v for k, v in os.environ.items() if GPUS and k.startswith(needed)}
         variables = {**kept, "SLURM_STEP_NUM_TASKS": "4", "TMPDIR": str(self.folder)}
         line = self.health("--prometheus=node.prom", env=variables)

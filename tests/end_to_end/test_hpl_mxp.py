@@ -138,7 +138,12 @@ class HplMxp(AssayTest):
         self.assertEqual(plan["model_bytes"], 4 * 3452256**2)
         self.assertLess(plan["host_need_bytes_per_rank"] * 8192, 1.2 * plan["model_bytes"])
         memory = self.record("--n=5000", "--no-telemetry")["memory"]
-        self.assertLess(memory["device_bytes"] or memory["host_bytes"], 2 * memory["model_bytes"])
+        if memory["device_bytes"]:
+            self.assertLess(memory["device_bytes"], 2 * memory["model_bytes"])
+            return
+        # A host's figure includes the libraries, whose size differs from build to build.
+        libraries = self.record("--n=200", "--no-telemetry")["memory"]["host_bytes"]
+        self.assertLess(memory["host_bytes"] - libraries, 1.6 * memory["model_bytes"])
 
     @needs_gpu
     def test_every_precision_gives_the_same_solution_on_shared_ranks(self):
