@@ -144,7 +144,7 @@ Bf16Gemm::Bf16Gemm(Device& cpu, Bf16Support support)
 }
 
 std::map<std::string, std::string> Bf16Gemm::libraries() const {
-  return make_bf16_tile(support_, largest_tile)->libraries();
+  return make_bf16_tile(support_, sample_tile)->libraries();
 }
 
 void Bf16Gemm::start(const Bf16Operation& gemm, bool in_background) {

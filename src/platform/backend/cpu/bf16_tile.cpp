@@ -73,7 +73,7 @@ Bf16Support find_bf16_support() {
     // oneDNN crashes if its library can be mapped, but its first allocations then fail.
     constexpr double onednn_bytes = 100e6;
     require_address_space(onednn_bytes, "loading it");
-    if (make_onednn_tile({192, 256, 512})) return {true, {}};
+    if (make_onednn_tile(sample_tile)) return {true, {}};
   } catch (const std::exception& error) {
     return {true, "oneDNN does not start: " + (error.what() + address_space().clause())};
   }

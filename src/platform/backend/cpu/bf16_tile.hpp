@@ -25,6 +25,10 @@ struct TileShape {
   auto operator<=>(const TileShape&) const = default;
 };
 
+/// The shape with which oneDNN is tried at the start. oneDNN keeps that kernel's code, so a later
+/// tile of this shape needs no more address space.
+constexpr TileShape sample_tile = {192, 256, 512};
+
 /// The GEMM C = A B of one small shape, on packed BF16 operands and with FP32 sums. It runs on the
 /// calling thread, and each thread needs an object of its own. Objects of the same shape pack their
 /// operands alike. Unpacked matrices are row-major, with no gaps between their rows.
