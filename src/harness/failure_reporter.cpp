@@ -77,7 +77,7 @@ void FailureReporter::end_job(const std::string& message, const std::vector<Rank
 }
 
 std::string with_record(const std::string& message, const std::filesystem::path& path) {
-  return path.empty() ? message : fmt::format("{} (record: {})", message, path.string());
+  return is_lasting(path) ? fmt::format("{} (record: {})", message, path.string()) : message;
 }
 
 }  // namespace assay

@@ -96,7 +96,8 @@ ExitStatus finish_run(const Benchmark& benchmark, Driver& driver, const Job& job
     }
     const Json record = job.recorder.record();
     job.console.say("\n" + benchmark.summary(record) + expectation_lines(record));
-    job.console.say("Record: " + job.recorder.finish().string());
+    const std::filesystem::path path = job.recorder.finish();
+    if (is_lasting(path)) job.console.say("Record: " + path.string());
     job.recorder.print();
     if (!job.options.report_style.empty()) driver.report(job, job.recorder.record());
   });

@@ -72,6 +72,9 @@ class Faults(StudyTest):
             [r["status"] for r in (timeout, failed, passed)], ["timeout", "failed", "passed"]
         )
         self.assertIn("stopped by signal 15", timeout["run"]["log_tail"])
+        logs = [log.read_text() for log in self.out.glob("logs/*.log")]
+        self.assertEqual(len(logs), 3)
+        self.assertNotIn(".study/work", "".join(logs), "a log names a file that no longer exists")
         self.assertEqual(self.processes(), [])
         before = self.files()
         self.run_study(status=1)

@@ -18,6 +18,10 @@ using namespace std::chrono_literals;
 
 constexpr const char* scratch_ending = ".notes";
 
+bool is_lasting(const std::filesystem::path& record) {
+  return !record.empty() && record.extension() != result_files::ended;
+}
+
 void Recorder::begin(Json record, const std::string& label) {
   const std::lock_guard lock(mutex_);
   if (!record_.is_null()) clock_ = {};  // A command's later runs each start the clock again.

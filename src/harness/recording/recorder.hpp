@@ -18,6 +18,9 @@ struct RankFailure {
   const char* state;
 };
 
+/// Whether a user will find a record at this path. A study stores the record under another name.
+bool is_lasting(const std::filesystem::path& record);
+
 /// Holds a run's record as it grows, and writes it once, however the run ends. Every rank has a
 /// Recorder with the same file name, so any rank can report an error, and only the first to do so
 /// writes the file. Methods are local and thread-safe.
