@@ -31,6 +31,10 @@ def command(*words):
     subprocess.run(words, check=True)
 
 
+def tc(node, words):
+    command("ip", "netns", "exec", node, "tc", *words.split())
+
+
 class Cluster(SlurmTest):
     def setUp(self):
         super().setUp()
@@ -74,19 +78,18 @@ class Cluster(SlurmTest):
 
     def throttled(self, *addresses):
         """The findings of a test of all pairs, while node2 is slow towards these."""
-        tc = ["ip", "netns", "exec", "node2", "tc"]
-        for words in (
-            "qdisc add dev ib0 root handle 1: htb",
-            "class add dev ib0 parent 1: classid 1:1 htb rate 200mbit quantum 60000",
-            *(f"filter add dev ib0 parent 1: u32 match ip dst {a} flowid 1:1" for a in addresses),
-        ):
-            command(*tc, *words.split())
+        # Without a rate of its own, a healthy link is as fast as the share of a core that its ranks
+        # happen to get, which varies by more than the tolerance.
+        for node in NODES:
+            tc(node, "qdisc add dev ib0 root handle 1: htb default 1")
+            self.addCleanup(tc, node, "qdisc del dev ib0 root")
+            tc(node, "class add dev ib0 parent 1: classid 1:1 htb rate 800mbit quantum 60000")
+        tc("node2", "class add dev ib0 parent 1: classid 1:2 htb rate 200mbit quantum 60000")
+        for address in addresses:
+            tc("node2", f"filter add dev ib0 parent 1: u32 match ip dst {address} flowid 1:2")
         parameters = {**LIGHT, "tests": "pairs", "max-bytes": "1MiB"}
         self.write({"benchmark": "links", "nodes": 4, "parameters": parameters}, site=SRUN)
-        try:
-            self.run_study()
-        finally:
-            command(*tc, "qdisc", "del", "dev", "ib0", "root")
+        self.run_study()
         (record,) = self.records()
         self.assertEqual(len(record["links"]), 6)
         return [(f["kind"], [end["host"] for end in f["ends"]]) for f in record["findings"]]
