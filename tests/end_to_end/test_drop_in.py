@@ -370,12 +370,14 @@ class Affinity(AssayTest):
         for bound, loads in (cpus[:1], 2), (cpus, 1):
             done = subprocess.run(
                 ["taskset", "-c", ",".join(map(str, bound)), ASSAY, "stream", *flags],
-                env=variables | {"OMP_DISPLAY_ENV": "true"},
+                env=variables | {"OMP_DISPLAY_ENV": "true", "KMP_VERSION": "true"},
                 capture_output=True,
                 text=True,
                 check=True,
             )
-            self.assertEqual(done.stderr.count("OPENMP DISPLAY ENVIRONMENT BEGIN"), loads)
+            # LLVM's runtime always makes a place of its first binding, so it is always reloaded.
+            wanted = 2 if "LLVM OMP version" in done.stderr else loads
+            self.assertEqual(done.stderr.count("OPENMP DISPLAY ENVIRONMENT BEGIN"), wanted)
 
     def test_memory_and_variables_reach_the_processes(self):
         flags = "--backend=cpu --memory=20MB --time=60 --mem-affinity=7:0"

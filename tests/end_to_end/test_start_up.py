@@ -153,10 +153,11 @@ class FakeNode(StartUpTest):
             (3, [*LINKS, TIMEOUT] if fault == "drop" else LINKS, broken_link(fault, stage))
             for fault, stage, _ in faults
         ]
+        fallback = "cuda-mpi" if self.is_cuda_aware() else "mpi"
         for fault, (errors, (record,)) in zip(faults, side_by_side(self.job, jobs)):
             with self.subTest(fault):
                 self.assertEqual(record["status"], "passed")
-                self.assertEqual(record["implementation"]["transport"], "mpi")
+                self.assertEqual(record["implementation"]["transport"], fallback)
                 (warning,) = [w for w in record["run"]["warnings"] if w.startswith("NCCL is not")]
                 self.assertRegex(warning, rf"on rank \d: {fault[2]}.* \(host {HOST}\)")
                 self.assertIn(warning, errors)

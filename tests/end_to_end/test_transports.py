@@ -70,10 +70,6 @@ class Transports(TransportTest):
         wrong = {name: check["value"] for name, check in record["validation"]["checks"].items()}
         self.assertEqual(wrong, {"peer": 1, "collectives": 1})
 
-    def is_cuda_aware(self):
-        flags = ["hpl", "--n=9", "--dry-run", "--transport=cuda-mpi"]
-        return "not CUDA-aware" not in self.assay(*flags, ranks=2).stderr
-
     def test_a_gpus_transport_is_refused_on_a_cpu(self):
         for transport in ("nccl", "cuda-mpi", "nvshmem"):
             message = self.refusal("--backend=cpu", f"--transport={transport}", ranks=2)

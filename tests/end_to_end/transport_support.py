@@ -49,6 +49,10 @@ class TransportTest(AssayTest):
             self.assay("validate", out)
         return done.stderr, [json.loads(path.read_text()) for path in files]
 
+    def is_cuda_aware(self):
+        flags = ["hpl", "--n=9", "--dry-run", "--transport=cuda-mpi"]
+        return "not CUDA-aware" not in self.assay(*flags, ranks=2).stderr
+
     def require(self, transport):
         missing = json.loads(subprocess.check_output([ASSAY, "info", "--json"]))["unavailable"]
         if transport in missing:
