@@ -41,9 +41,13 @@ add_library(assay_options INTERFACE)
 target_include_directories(assay_options INTERFACE src)
 target_compile_options(assay_options INTERFACE
   "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wno-missing-field-initializers>")
-# g++ 12 gives false -Wrestrict warnings inside std::string (GCC bug 105329).
+# g++ 12 gives false -Wrestrict warnings inside std::string (GCC bug 105329). Later versions
+# warn of a dangling reference whenever a function that returns one is given a temporary string.
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
   target_compile_options(assay_options INTERFACE "$<$<COMPILE_LANGUAGE:CXX>:-Wno-restrict>")
+elseif(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  target_compile_options(assay_options INTERFACE
+    "$<$<COMPILE_LANGUAGE:CXX>:-Wno-dangling-reference>")
 endif()
 # clang rejects an unused member of RapidJSON 1.1 unless template parsing is delayed. It also warns
 # about a deprecated function that libstdc++ 12 itself calls, and about `omp simd` loops that it
