@@ -62,7 +62,7 @@ class StartUpTest(TransportTest):
 class Mpi(StartUpTest):
     def test_a_rank_that_never_starts_mpi_ends_the_job_with_a_record(self):
         jobs = [(2, [*STREAM, "--start-timeout=1"], on_rank(1, "exec sleep 200"))]
-        has_job_name = "Open" in self.assay("info").stdout
+        has_job_name = "Open MPI" in self.assay("info").stdout
         if has_job_name:
             jobs.append((2, [*STREAM, "--start-timeout=1"], on_rank(0, "exec sleep 200")))
         for waiting, (message, record) in enumerate(side_by_side(self.failure, jobs)):
