@@ -182,6 +182,7 @@ class LazyPivoting final : public Lazy<dense::Pivoting<double>> {
 
   /// The width varies between ranks, to test that they agree on one.
   int sub_panel_width(int rows, bool /*has_all_reduce*/) const override { return 3 + rows % 2; }
+  int strip_width(int panel_width) const override { return std::min(panel_width, 5); }
   void factor_sub_panel(const dense::SubPanel<double>& sub_panel,
                         const dense::PivotAllReduce<double>& all_reduce) override {
     later([=](auto& k) { k.factor_sub_panel(sub_panel, all_reduce); });

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <utility>
 
 #include "base/stopwatch.hpp"
 #include "scale/simulated_link.hpp"
@@ -57,18 +58,19 @@ void OtherLuRanks::offer_better(dense::PivotCandidate<double>& candidate) {
   candidate.maxloc = {candidate.values[0], row};
 }
 
+void LatePeer::begin_panel() {
+  own_->begin_panel();
+  patience_.begin_panel();
+  updated_->record(*update_stream_);
+  is_first_ = true;
+}
+
 void LatePeer::factor_sub_panel(const dense::SubPanel<double>& sub_panel,
                                 const dense::PivotAllReduce<double>& all_reduce) {
   // The GPU kernel's reply_timeout_cycles, at an H100's clock.
   constexpr double reply_timeout_s = 2e-4;
   if (!all_reduce) return own_->factor_sub_panel(sub_panel, all_reduce);
-  if (sub_panel.begin == 0) {
-    patience_.begin_panel();
-    updated_->record(*update_stream_);
-    is_updating_ = true;
-  } else {
-    is_updating_ = is_updating_ && updated_->age_s() == 0;
-  }
+  is_updating_ = std::exchange(is_first_, false) || (is_updating_ && updated_->age_s() == 0);
   const double late_s = is_updating_ || fabric_.is_always_late ? fabric_.late_s : fabric_.jitter_s;
   std::optional<Stopwatch> since_reply;
   bool is_launching = true;

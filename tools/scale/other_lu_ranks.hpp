@@ -60,6 +60,8 @@ class LatePeer final : public dense::Pivoting<double> {
   int sub_panel_width(int rows, bool has_all_reduce) const override {
     return own_->sub_panel_width(rows, has_all_reduce);
   }
+  int strip_width(int panel_width) const override { return own_->strip_width(panel_width); }
+  void begin_panel() override;
   void factor_sub_panel(const dense::SubPanel<double>& sub_panel,
                         const dense::PivotAllReduce<double>& all_reduce) override;
 
@@ -68,6 +70,7 @@ class LatePeer final : public dense::Pivoting<double> {
   Fabric fabric_;
   Stream* update_stream_ = nullptr;
   std::unique_ptr<Event> updated_;
+  bool is_first_ = false;  ///< Whether the next sub-panel is the first of its panel.
   bool is_updating_ = false;
   bool has_patience_ = true;
   dense::PivotPatience patience_;

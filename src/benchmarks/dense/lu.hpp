@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "benchmarks/dense/host_slabs.hpp"
+#include "benchmarks/dense/panel_factorizer.hpp"
 #include "benchmarks/dense/schedule.hpp"
 #include "benchmarks/dense/triangular.hpp"
 
@@ -89,8 +90,8 @@ class Lu final : private Steps<T> {
   Buffer<T> x_;
   Schedule<T> schedule_;
   std::array<Panel<T>, 2> panels_;
-  PanelFactorizer<T> factorizer_;
   RowExchange<T> panel_exchange_;
+  PanelFactorizer<T> factorizer_;
   RowExchange<T> row_exchange_;
   Substitution<T> substitution_;
   HostSlabs<T> slabs_;

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "benchmarks/dense/pivoting.hpp"
 #include "benchmarks/dense/row_exchange.hpp"
 
 namespace assay::dense {
@@ -61,37 +60,6 @@ class Panel {
   Distribution distribution_;
   std::int64_t step_ = 0;
   Buffer<std::byte> memory_;
-};
-
-/// Recursive LU of a panel with partial pivoting. Collective over a process column, and queued on
-/// one stream.
-template <class T>
-class PanelFactorizer {
- public:
-  PanelFactorizer(Device& device, Transport& transport, const Communicator& column,
-                  TimedStream<T>& stream, std::unique_ptr<Pivoting<T>> pivoting,
-                  const Distribution& distribution, Event& updated);
-
-  /// Factors the columns in local_panel() into pivots(), top() and the multipliers. No row is
-  /// swapped yet.
-  void factor(const Panel<T>& panel);
-  Pivoting<T>& pivoting() const { return *pivoting_; }
-  Transfers transfers() const { return transfers_; }
-
- private:
-  void factor_columns(const Panel<T>& panel, int begin, int end, int sub_panel_width);
-  void factor_sub_panel(const Panel<T>& panel, int begin, int end);
-
-  Communicator column_;
-  Axis rows_;
-  TimedStream<T>& stream_;
-  std::unique_ptr<Pivoting<T>> pivoting_;
-  Event& updated_;
-  /// Carries the pivot all-reduces, which run on the host so that they need no kernel. Null if the
-  /// process column has a single rank.
-  std::unique_ptr<HostChannel> channel_;
-  Buffer<T> pivot_rows_;
-  Transfers transfers_;
 };
 
 }  // namespace assay::dense

@@ -69,6 +69,11 @@ class Pivoting {
   /// The fastest sub-panel width for this many local rows. Any narrower width also works. Throws
   /// EnvironmentError if there are too many rows.
   virtual int sub_panel_width(int rows, bool has_all_reduce) const = 0;
+  /// The fastest width of a panel's strips with several process rows. It must be the same on all
+  /// ranks.
+  virtual int strip_width(int panel_width) const { return panel_width; }
+  /// Precedes each panel's first sub-panel.
+  virtual void begin_panel() {}
   /// If `all_reduce` is empty, no other rank has rows, and the work is queued. Otherwise the call
   /// blocks and runs one all-reduce per column, and `pivot_rows` may be staging memory.
   virtual void factor_sub_panel(const SubPanel<T>& sub_panel,

@@ -39,13 +39,13 @@ void RowExchange<T>::gather_pivots(const DeviceMoves& moves, const Matrix<T>& a,
     return;
   }
   const std::vector<int>& starts = moves.host().pivot_starts;
-  const Matrix<T> all = packed(u.rows, u.columns);
+  const Matrix<T> all = packed(starts.back(), u.columns);
   const Matrix<T> mine = all.row_range(starts[rank_], starts[rank_ + 1]);
   const Shares shares{all.data, all.stride * std::int64_t{sizeof(T)}, starts};
   kernels_.copy_rows(a, moves.my_pivots(), mine, nullptr, mine.rows);
   channel_.use((all.rows - mine.rows) * shares.item_bytes,
                [&](Channel& channel) { channel.all_gather(shares); });
-  kernels_.copy_rows(all, nullptr, u, moves.pivot_places(), u.rows);
+  kernels_.copy_rows(all, nullptr, u, moves.pivot_places(), all.rows);
 }
 
 template <class T>

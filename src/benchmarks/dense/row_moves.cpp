@@ -79,4 +79,16 @@ RowMoves plan_row_moves(const Distribution& distribution, std::int64_t start,
   return moves;
 }
 
+RowMoves plan_pivot_gather(const Distribution& distribution, std::int64_t start,
+                           const std::vector<std::int64_t>& pivots) {
+  std::vector<RowSwap> arrivals;
+  for (int t = 0; t < std::ssize(pivots); ++t) {
+    if (pivots[t] >= start && pivots[t] < distribution.n) arrivals.push_back({pivots[t], t});
+  }
+  RowMoves moves;
+  list_by_owner(std::move(arrivals), distribution.rows, distribution.rows.local(start),
+                std::nullopt, moves.pivot_starts, moves.pivot_places, moves.my_pivots);
+  return moves;
+}
+
 }  // namespace assay::dense

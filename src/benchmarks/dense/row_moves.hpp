@@ -34,4 +34,9 @@ struct RowMoves {
 RowMoves plan_row_moves(const Distribution& distribution, std::int64_t start,
                         const std::vector<std::int64_t>& pivots);
 
+/// The moves that only gather some of that panel's pivot rows, each to its place in `pivots`. They
+/// displace no row, and leave out a column with no_pivot.
+RowMoves plan_pivot_gather(const Distribution& distribution, std::int64_t start,
+                           const std::vector<std::int64_t>& pivots);
+
 }  // namespace assay::dense

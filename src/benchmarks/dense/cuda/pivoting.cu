@@ -64,6 +64,11 @@ class GpuPivoting final : public Pivoting<double> {
     return width;
   }
 
+  /// On an H100, strips of 1024 columns make a panel of 4096 a sixth faster. Narrower strips lose
+  /// more in the transport's latency than they save on the host.
+  int strip_width(int panel_width) const override { return std::min(panel_width, 1024); }
+  void begin_panel() override { patience_.begin_panel(); }
+
   void factor_sub_panel(const SubPanel<double>& sub_panel,
                         const PivotAllReduce<double>& all_reduce) override {
     const int rows = std::max(1, sub_panel.local_panel.rows);
@@ -86,7 +91,6 @@ class GpuPivoting final : public Pivoting<double> {
     next_tag_ += sub_panel.width();
     start(0);
     if (!all_reduce) return;
-    if (sub_panel.begin == 0) patience_.begin_panel();
     for (int j = 0; j < sub_panel.width(); ++j) {
       PivotCandidate<double> candidate = await_candidate(j);
       if (!shares_device_) {
