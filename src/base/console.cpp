@@ -1,9 +1,12 @@
 #include "base/console.hpp"
 
+#include <fcntl.h>
 #include <fmt/format.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <ext/stdio_filebuf.h>
+#include <iostream>
 
 #include "base/environment.hpp"
 #include "base/units.hpp"
@@ -27,6 +30,14 @@ void put(std::FILE* stream, const std::string& text) {
 
 std::string titled_line(const std::string& title, const std::string& text) {
   return fmt::format("\n  {:<10}{}", title, text);
+}
+
+void reserve_stdout_for_cout() {
+  // The buffer is never destroyed, because std::cout is flushed after all static destructors.
+  static auto* const buffer = new __gnu_cxx::stdio_filebuf<char>(
+      ::fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1), std::ios::out);
+  std::cout.rdbuf(buffer);
+  ::dup2(STDERR_FILENO, STDOUT_FILENO);
 }
 
 Console::Console(std::FILE* out) : out_(out), is_terminal_(is_terminal(out)) {}

@@ -12,6 +12,11 @@ namespace assay {
 /// above.
 std::string titled_line(const std::string& title, const std::string& text);
 
+/// From now on, only std::cout writes to standard output, and whatever else is printed there goes
+/// to standard error. For output that a program parses: UCX, NCCL and others print on standard
+/// output.
+void reserve_stdout_for_cout();
+
 /// Prints a run's messages and progress. On a terminal, progress rewrites a single line; in a log
 /// file, it adds a line at intervals. A closed or full stream never stops a run.
 class Console {

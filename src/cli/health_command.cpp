@@ -22,6 +22,7 @@ struct HealthFlags {
 
 ExitStatus check_health(HealthFlags flags) {
   namespace fs = std::filesystem;
+  reserve_stdout_for_cout();
   check::HealthRequest& request = flags.request;
   if (flags.limits) request.limits = check::read_limits(*flags.limits);
   survey_node(flags.all_gpus, request);

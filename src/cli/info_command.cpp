@@ -2,6 +2,7 @@
 #include <iostream>
 #include <memory>
 
+#include "base/console.hpp"
 #include "cli/command.hpp"
 #include "harness/inventory.hpp"
 
@@ -13,6 +14,7 @@ Command add_info_command(CLI::App& app) {
       *app.add_subcommand("info", "Show what this machine has, and what this build can use");
   parser.add_flag("--json", *as_json, "Print JSON");
   return {&parser, false, [as_json](const std::vector<std::string>& /*command*/) {
+            if (*as_json) reserve_stdout_for_cout();
             const Json inventory = take_inventory();
             std::cout << (*as_json ? serialize(inventory) : inventory_text(inventory) + '\n');
             return 0;

@@ -39,7 +39,7 @@ void preview(const Job& job, const std::vector<PlannedRun>& plans, const Placeme
     show(plan, placement, job.console);
     all.push_back(plan.json);
   }
-  if (job.options.json && job.world.is_root()) std::cout << serialize(all);
+  if (job.options.json && job.world.is_root()) std::cout << serialize(all) << std::flush;
 }
 
 /// Whether this rank is used by the plan. The highest ranks may be spare, and the record's
@@ -209,6 +209,8 @@ int run_job(const Benchmark& benchmark, Driver& driver, const RunOptions& option
   } catch (const Error&) {
     affinity_error = std::current_exception();
   }
+  // This comes after the affinity, which may start the program again.
+  if (options.json) reserve_stdout_for_cout();
   const sigset_t signals = block_stop_signals();
   Recorder recorder(options);
   // MPI_Init and MPI_Finalize can wait long for a dead rank, so signals are handled before and

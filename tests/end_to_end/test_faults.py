@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import resource
 import shutil
 import signal
@@ -190,6 +191,18 @@ class Faults(AssayTest):
         process.stderr.close()
         self.assertEqual(process.wait(timeout=30), 0)
         self.assertEqual([record["status"] for record in self.records()], ["passed"])
+
+    def test_what_libraries_print_does_not_spoil_the_json(self):
+        # With these settings, Open MPI and MPICH's UCX write their logs on standard output.
+        logs = {"OMPI_MCA_mca_base_verbose": "stdout", "OMPI_MCA_pml_base_verbose": "10"}
+        env = {**os.environ, **logs, "UCX_LOG_LEVEL": "info"}
+        mark = "UCX +INFO|pml components"
+        if not re.search(mark, self.assay(*SMALL, "--dry-run", ranks=2, env=env).stdout):
+            self.skipTest("this MPI library prints no log on standard output")
+        for flag, kind in (("--dry-run", list), ("--time=0", dict)):
+            done = self.assay(*SMALL, flag, "--json", ranks=2, env=env)
+            self.assertIsInstance(json.loads(done.stdout), kind)
+            self.assertRegex(done.stderr, mark)
 
     def test_simultaneous_runs_keep_all_their_records(self):
         command = [ASSAY, *SMALL, "--time=0"]

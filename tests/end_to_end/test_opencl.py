@@ -165,8 +165,7 @@ class OpenCl(AssayTest):
             )
             files[f"bus/pci/devices/000{gpu}:02:00.0/hwmon/hwmon{gpu}/temp2_input"] = f"5{gpu}000"
             files[f"bus/pci/drivers/amdgpu/000{gpu}:02:00.0"] = ""
-        # UCX warns about the made-up sysfs tree, by default on standard output.
-        env = {**pretending("gpu", "mi300a"), "UCX_LOG_FILE": "stderr", **variables}
+        env = {**pretending("gpu", "mi300a"), **variables}
         return {"prefix": self.with_sysfs(files), "env": env}
 
     def test_ranks_that_see_one_amd_gpu_each_do_not_share_it(self):

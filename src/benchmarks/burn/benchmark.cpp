@@ -45,7 +45,7 @@ void list_gpus(const Job& job) {
     job.console.say(fmt::format("{}: {}, {}", place, gpu["name"].get<std::string>(),
                                 format_bytes(number_at(gpu, "/memory_bytes"))));
   }
-  if (options.json && job.world.is_root()) std::cout << serialize(gpus);
+  if (options.json && job.world.is_root()) std::cout << serialize(gpus) << std::flush;
 }
 
 void run(const Plan& plan, const Job& job, const Placement& placement) {
