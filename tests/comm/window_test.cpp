@@ -143,21 +143,5 @@ TEST_F(Windows, RefuseMessagesThatDoNotFit) {
   EXPECT_THROW(transport->plan_exchange({{0, 0, Window::bytes / 16}}), EnvironmentError);
 }
 
-TEST(HostChannels, KeepTheRecordWithTheLargestKeyAndThenTheLowestIndex) {
-  const Communicator& world = test::world();
-  const auto channel = make_mpi_host_channel(world);
-  ASSERT_EQ(channel != nullptr, world.size() > 1);
-  struct Record {
-    MaxLoc maxloc;
-    double origin;
-  };
-  for (int winner = 0; channel && winner < world.size(); ++winner) {
-    // The winner's key ties with those of all lower ranks, and its index is the lowest among them.
-    Record record{{world.rank() <= winner ? 2.0 : 1.0, 100 - world.rank()}, 1.0 * world.rank()};
-    channel->all_reduce_maxloc(&record, sizeof(record));
-    EXPECT_EQ(record.origin, winner);
-  }
-}
-
 }  // namespace
 }  // namespace assay

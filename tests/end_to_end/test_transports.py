@@ -14,6 +14,8 @@ CASES = [
     (4, "hpl --n=100 --nb=24 --grid=2x2"),
     # From three process rows on, a row swap is an all-gather, which NCCL 2.29 gives its own kernel.
     (3, "hpl --n=100 --nb=24 --grid=3x1"),
+    # A GPU factors a panel of more than 1024 columns in strips.
+    (2, "hpl --n=1500 --nb=1100 --grid=2x1"),
     (2, "hpl-mxp --n=1003 --nb=200 --grid=2x1"),
     (4, "hpl-mxp --n=1003 --nb=200 --grid=2x2"),
 ]

@@ -102,12 +102,25 @@ Cost Fabric::exchange(int rank, std::span<const Swap> swaps) const {
           std::max({near_s, far_s, std::ranges::max(channels_s) - latency_s})};
 }
 
-Cost Fabric::host_all_to_all(std::span<const int> group, double bytes) const {
-  if (group.size() == 1) return {};
-  const LinkSpeed& link = crosses_network(group) ? far : near;
-  const auto others = static_cast<double>(group.size() - 1);
-  return {link.host_hop_s * (1 + (others - 1) * host_post_share),
-          others * bytes / link.bytes_per_s};
+double Fabric::host_maxloc_s(std::span<const int> group, double bytes) const {
+  const auto messages_s = [&](int rank, const std::vector<int>& peers) {
+    if (peers.empty()) return 0.0;
+    const bool is_far = std::ranges::any_of(
+        peers, [&](int peer) { return group[peer] / node_ranks != group[rank] / node_ranks; });
+    const LinkSpeed& link = is_far ? far : near;
+    const auto count = static_cast<double>(peers.size());
+    return link.host_hop_s * (1 + (count - 1) * host_post_share) + count * bytes / link.bytes_per_s;
+  };
+  const auto ranks = static_cast<int>(group.size());
+  std::array<double, 2> rounds_s{};
+  for (int rank = 0; rank < ranks; ++rank) {
+    const std::array rounds = maxloc_rounds(rank, ranks);
+    for (std::size_t i = 0; i < rounds.size(); ++i) {
+      rounds_s[i] =
+          std::max({rounds_s[i], messages_s(rank, rounds[i].to), messages_s(rank, rounds[i].from)});
+    }
+  }
+  return rounds_s[0] + rounds_s[1];
 }
 
 Cost Fabric::host_all_reduce(std::span<const int> group, double bytes) const {

@@ -64,8 +64,8 @@ struct Fabric {
   /// the node do not compete with those between nodes.
   Cost exchange(int rank, std::span<const Swap> swaps) const;
 
-  /// MPI on the hosts: every rank sends its record to every other.
-  Cost host_all_to_all(std::span<const int> group, double bytes) const;
+  /// MPI on the hosts: the rounds of maxloc_rounds(), each as long as on its slowest rank.
+  double host_maxloc_s(std::span<const int> group, double bytes) const;
   /// MPI on the hosts: recursive doubling, or a reduce-scatter and an all-gather if that is faster.
   Cost host_all_reduce(std::span<const int> group, double bytes) const;
 

@@ -164,12 +164,8 @@ class EmulatedHostChannel final : public HostChannel {
   void all_reduce_maxloc(void* record, int bytes) override {
     const Stopwatch clock;
     context_.others.offer_better(record);
-    if (!maxloc_cost_) {
-      maxloc_cost_ = std::ssize(ranks_) <= max_direct_ranks
-                         ? context_.fabric.host_all_to_all(ranks_, bytes)
-                         : context_.fabric.host_all_reduce(ranks_, bytes);
-    }
-    spend(clock, maxloc_cost_->total_s());
+    if (!maxloc_s_) maxloc_s_ = context_.fabric.host_maxloc_s(ranks_, bytes);
+    spend(clock, *maxloc_s_);
   }
 
   void sum(std::span<double> values) override {
@@ -191,8 +187,8 @@ class EmulatedHostChannel final : public HostChannel {
  private:
   SimContext& context_;
   std::vector<int> ranks_;
-  std::optional<Cost> maxloc_cost_;  ///< All records have one size.
-  std::size_t next_ = 0;             ///< The next value to take from the pattern.
+  std::optional<double> maxloc_s_;  ///< All records have one size.
+  std::size_t next_ = 0;            ///< The next value to take from the pattern.
 };
 
 class NetworkEmulator final : public QueuedTransport {

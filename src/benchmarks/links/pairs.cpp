@@ -24,7 +24,7 @@ std::vector<double> time_exchanges(const TestContext& context, int partner, std:
 
   const auto value_of_partner = [&](double mine) {
     double theirs = 0;
-    world.send_receive({&partner, 1}, &mine, 0, &theirs, sizeof(double));
+    world.send_receive({&partner, 1}, &mine, 0, {&partner, 1}, &theirs, sizeof(double));
     return theirs;
   };
   const Batch batch = payload.batch(words, 64);

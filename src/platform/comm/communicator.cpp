@@ -133,16 +133,18 @@ std::vector<std::string> Communicator::all_gather(const std::string& text) const
   return texts;
 }
 
-void Communicator::send_receive(std::span<const int> peers, const void* send, int send_step,
-                                void* receive, int bytes) const {
-  if (peers.empty()) return;
+void Communicator::send_receive(std::span<const int> to, const void* send, int send_step,
+                                std::span<const int> from, void* receive, int bytes) const {
+  std::vector<MPI_Request> requests(to.size() + from.size());
+  if (requests.empty()) return;
   constexpr int tag = 32766;
-  std::vector<MPI_Request> requests(2 * peers.size());
-  for (std::size_t i = 0; i < peers.size(); ++i) {
-    check_mpi(MPI_Irecv(static_cast<char*>(receive) + i * bytes, bytes, MPI_BYTE, peers[i], tag,
-                        handle_->comm, &requests[2 * i]));
-    check_mpi(MPI_Isend(static_cast<const char*>(send) + i * send_step, bytes, MPI_BYTE, peers[i],
-                        tag, handle_->comm, &requests[2 * i + 1]));
+  for (std::size_t i = 0; i < from.size(); ++i) {
+    check_mpi(MPI_Irecv(static_cast<char*>(receive) + i * bytes, bytes, MPI_BYTE, from[i], tag,
+                        handle_->comm, &requests[i]));
+  }
+  for (std::size_t i = 0; i < to.size(); ++i) {
+    check_mpi(MPI_Isend(static_cast<const char*>(send) + i * send_step, bytes, MPI_BYTE, to[i], tag,
+                        handle_->comm, &requests[from.size() + i]));
   }
   std::vector<MPI_Status> statuses(requests.size());
   handle_->wait_in(MPI_Waitall, static_cast<int>(requests.size()), requests.data(),

@@ -64,10 +64,10 @@ class Communicator {
   std::string reduce(std::string text, const Join& join) const;
   /// Every rank's text in rank order. Meant for small groups, such as a node.
   std::vector<std::string> all_gather(const std::string& text) const;
-  /// Exchanges `bytes` with each rank in `peers`, which must make a matching call. peers[i] is sent
-  /// the data at `send + i * send_step`, and its data arrives at `receive + i * bytes`.
-  void send_receive(std::span<const int> peers, const void* send, int send_step, void* receive,
-                    int bytes) const;
+  /// Sends `bytes` from `send + i * send_step` to rank to[i], and receives as many from rank
+  /// from[i] at `receive + i * bytes`. Those ranks must make matching calls.
+  void send_receive(std::span<const int> to, const void* send, int send_step,
+                    std::span<const int> from, void* receive, int bytes) const;
 
   /// Local: gives the watchdog a heartbeat. For loops that may queue work for a long time without
   /// calling MPI.

@@ -2,9 +2,6 @@
 
 #include <cstring>
 #include <utility>
-#include <vector>
-
-#include "platform/comm/mpi_check.hpp"
 
 namespace assay {
 namespace {
@@ -17,32 +14,18 @@ void keep_better(const void* other, void* kept, int bytes) {
   if (offered.beats(held)) std::memcpy(kept, other, bytes);
 }
 
-void keep_better_item(void* other, void* kept, int* /*count*/, MPI_Datatype* type) {
-  if (int bytes = 0; MPI_Type_size(*type, &bytes) == MPI_SUCCESS) keep_better(other, kept, bytes);
-}
-
 class MpiHostChannel final : public HostChannel {
  public:
-  explicit MpiHostChannel(Communicator group) : group_(std::move(group)) {
-    check_mpi(MPI_Op_create(keep_better_item, 1, &keep_better_));
-    for (int rank = 0; group_.size() <= max_direct_ranks && rank < group_.size(); ++rank) {
-      if (rank != group_.rank()) direct_ranks_.push_back(rank);
-    }
-  }
-  MpiHostChannel(const MpiHostChannel&) = delete;
-  MpiHostChannel& operator=(const MpiHostChannel&) = delete;
-  ~MpiHostChannel() override { MPI_Op_free(&keep_better_); }
+  explicit MpiHostChannel(Communicator group)
+      : group_(std::move(group)), rounds_(maxloc_rounds(group_.rank(), group_.size())) {}
 
   void all_reduce_maxloc(void* record, int bytes) override {
-    if (direct_ranks_.empty()) {
-      group_.handle().wait_in(MPI_Allreduce, MPI_IN_PLACE, record, 1, ItemType(bytes).get(),
-                              keep_better_, group_.handle().comm);
-      return;
-    }
-    others_.resize(direct_ranks_.size() * bytes);
-    group_.send_receive(direct_ranks_, record, 0, others_.data(), bytes);
-    for (std::size_t at = 0; at < others_.size(); at += bytes) {
-      keep_better(&others_[at], record, bytes);
+    for (const auto& [to, from] : rounds_) {
+      others_.resize(from.size() * bytes);
+      group_.send_receive(to, record, 0, from, others_.data(), bytes);
+      for (std::size_t at = 0; at < others_.size(); at += bytes) {
+        keep_better(&others_[at], record, bytes);
+      }
     }
   }
 
@@ -50,12 +33,34 @@ class MpiHostChannel final : public HostChannel {
 
  private:
   Communicator group_;
-  MPI_Op keep_better_ = MPI_OP_NULL;
-  std::vector<int> direct_ranks_;
+  std::array<MaxLocRound, 2> rounds_;
   std::vector<std::byte> others_;
 };
 
 }  // namespace
+
+std::array<MaxLocRound, 2> maxloc_rounds(int rank, int ranks) {
+  constexpr int max_team_size = 8;
+  const std::int64_t teams = (ranks + max_team_size - 1) / max_team_size;
+  const auto first = [&](std::int64_t team) { return static_cast<int>(team * ranks / teams); };
+  const auto team_of = [&](int member) { return ((member + 1) * teams - 1) / ranks; };
+  // The sizes of two teams differ by at most one. A rank that has no counterpart in a smaller team
+  // picks a member by its own team's number, which spreads those extra messages.
+  const auto source = [&](int receiver, std::int64_t team) {
+    const int place = receiver - first(team_of(receiver));
+    const int size = first(team + 1) - first(team);
+    return first(team) + (place < size ? place : team_of(receiver) % size);
+  };
+  std::array<MaxLocRound, 2> rounds;
+  for (int other = 0; other < ranks; ++other) {
+    if (other == rank) continue;
+    const bool is_teammate = team_of(other) == team_of(rank);
+    MaxLocRound& round = rounds[is_teammate ? 0 : 1];
+    if (is_teammate || source(other, team_of(rank)) == rank) round.to.push_back(other);
+    if (is_teammate || source(rank, team_of(other)) == other) round.from.push_back(other);
+  }
+  return rounds;
+}
 
 std::unique_ptr<HostChannel> make_mpi_host_channel(const Communicator& group) {
   return group.size() > 1 ? std::make_unique<MpiHostChannel>(group) : nullptr;

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <memory>
 #include <span>
+#include <vector>
 
 #include "platform/comm/communicator.hpp"
 
@@ -19,12 +21,22 @@ struct MaxLoc {
   }
 };
 
+/// The ranks to which one rank sends its record in a round of the MAXLOC all-reduce, and those from
+/// which it receives one.
+struct MaxLocRound {
+  std::vector<int> to;
+  std::vector<int> from;
+};
+
+/// The all-reduce has two rounds on any number of ranks, where MPI's recursive doubling needs five
+/// on 32 ranks and six on 25. The ranks form teams of up to eight neighbours, which often share a
+/// node. Each rank first gets the records of its own team, and then the best record of each other
+/// team from one of that team's members.
+std::array<MaxLocRound, 2> maxloc_rounds(int rank, int ranks);
+
 /// Small, latency-bound collective operations on host memory. They work in place and block.
 class HostChannel {
  public:
-  /// In groups of up to this size, each rank sends its record directly to all others, in one hop.
-  static constexpr int max_direct_ranks = 16;
-
   virtual ~HostChannel() = default;
   /// MAXLOC all-reduce: every rank gets the record whose MaxLoc header wins. `bytes` is a multiple
   /// of 8.

@@ -75,7 +75,7 @@ void Mailboxes::connect() {
   }
   stream_.synchronize();
   std::vector<Offsets> theirs(peers_.size());
-  group_.send_receive(ranks, mine.data(), sizeof(Offsets), theirs.data(), sizeof(Offsets));
+  group_.send_receive(ranks, mine.data(), sizeof(Offsets), ranks, theirs.data(), sizeof(Offsets));
   for (std::size_t i = 0; i < peers_.size(); ++i) peers_[i].theirs = theirs[i];
   is_connected_ = true;
 }
