@@ -254,6 +254,7 @@ int run_job(const Benchmark& benchmark, Driver& driver, const RunOptions& option
                                       : fmt::format("on rank {}: {} (host {})", world.rank(),
                                                     error.what(), host_name()),
                     {{world.rank(), host_name(), "failed"}});
+    session.watchdog.allow_exit();
     session.mpi.abort(static_cast<int>(status_of(error)));
   }
   set_running(nullptr);

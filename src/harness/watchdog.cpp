@@ -169,4 +169,12 @@ void Watchdog::report_stall(const Heartbeat::Step& step, double timeout_s) {
   reporter_.end_job(message, failures, is_first);
 }
 
+void Watchdog::report_exit(int status) {
+  const std::string step = heartbeat_.step().name;
+  reporter_.end_job(
+      fmt::format("a library ended {} with exit status {}{}; its own message may be above",
+                  rank_on_host(rank_, host_name()), status, step.empty() ? "" : " in " + step),
+      {{rank_, host_name(), "failed"}}, rank_ == 0);
+}
+
 }  // namespace assay

@@ -4,10 +4,12 @@
 #include <filesystem>
 #include <functional>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <thread>
 #include <vector>
 
+#include "harness/exit_watch.hpp"
 #include "harness/recording/recorder.hpp"
 #include "platform/comm/heartbeat.hpp"
 #include "platform/comm/transport.hpp"
@@ -16,7 +18,8 @@ namespace assay {
 
 /// Ends a job that would otherwise hang forever, because a link has failed, a rank has frozen or
 /// never started, or a transport has met an asynchronous error. The watchdog runs on its own
-/// thread, which makes no MPI calls, from before MPI_Init until after MPI_Finalize.
+/// thread, which makes no MPI calls, from before MPI_Init until after MPI_Finalize. It also
+/// reports a library that ends the process, which would otherwise leave no record.
 class Watchdog {
  public:
   /// The watchdog's means to report a failure. It calls the methods on its own thread.
@@ -44,6 +47,8 @@ class Watchdog {
   /// Local: ranks from `ranks` upwards are spare. They wait for the whole run, so they never time
   /// out.
   void set_working_ranks(int ranks) { working_ranks_ = ranks; }
+  /// Local: the job's failure has been reported, and MPI_Abort may now call exit().
+  void allow_exit() { exit_watch_.reset(); }
 
  private:
   void watch(const std::stop_token& stop);
@@ -51,6 +56,7 @@ class Watchdog {
   /// A rank's host, or an empty string if it is not known yet.
   std::string host_of(int rank);
   void report_stall(const Heartbeat::Step& step, double timeout_s);
+  void report_exit(int status);
 
   const Heartbeat& heartbeat_;
   const RunOptions& options_;
@@ -62,6 +68,7 @@ class Watchdog {
   std::mutex mutex_;
   std::vector<std::string> hosts_;
   Network* network_ = nullptr;
+  std::optional<ExitWatch> exit_watch_{[this](int status) { report_exit(status); }};
   std::jthread thread_;
 };
 

@@ -2,8 +2,7 @@
 // fake NCCL or NVSHMEM sends through a socket, so MPI goes on working.
 //
 //   LINK_FAULT        "cut" shuts the socket down, "drop" discards the data as a firewall would,
-//   and
-//                     "corrupt" changes a byte of each message.
+//                     "corrupt" changes a byte of each message, and "exit" calls exit(0).
 //   LINK_FAULT_AFTER  The number of bytes that this process can send before the fault begins.
 //   MPI_HANGS_IN      "MPI_Finalize" makes that function hang.
 
@@ -12,6 +11,7 @@
 #include <unistd.h>
 
 #include <atomic>
+#include <cstdlib>
 #include <filesystem>
 #include <string>
 
@@ -45,6 +45,7 @@ extern "C" ssize_t send(int socket, const void* data, std::size_t bytes, int fla
     return sent;
   }
   if (fault == "drop") return static_cast<ssize_t>(bytes);
+  if (fault == "exit") std::exit(0);
   if (fault == "cut") ::shutdown(socket, SHUT_RDWR);
   std::string changed(static_cast<const char*>(data), bytes);
   changed[0] ^= 1;

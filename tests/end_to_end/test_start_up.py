@@ -130,6 +130,15 @@ class Nvshmem(StartUpTest):
         message, _ = self.failure(2, words, broken_link("drop", "bootstrap"))
         self.assertIn("in the start-up of the transport nvshmem", message)
 
+    def test_an_exit_in_the_bootstrap_ends_the_job_with_a_record(self):
+        self.require("nvshmem")
+        message, _ = self.failure(
+            2, [*LINKS, "--transport=nvshmem"], broken_link("exit", "bootstrap")
+        )
+        self.assertRegex(
+            message, "a library ended rank .* in the start-up of the transport nvshmem"
+        )
+
 
 @on_cpus
 class FakeNode(StartUpTest):
@@ -173,6 +182,14 @@ class FakeNode(StartUpTest):
         self.assertIn("in the start-up of the transport nccl (--start-timeout)", in_abort)
         self.assertIn("had this error: NCCL failed: the fake NCCL lost a socket", in_abort)
         self.assertIn("in NCCL's tear-down (--start-timeout)", in_tear_down)
+
+    def test_a_library_that_exits_with_status_0_leaves_an_error_record(self):
+        places = {"exchange": " in the start-up of the transport nccl;", "run": ";"}
+        jobs = [(2, LINKS, broken_link("exit", stage)) for stage in places]
+        for place, (message, record) in zip(places.values(), side_by_side(self.failure, jobs)):
+            self.assertIn(f"a library ended rank 0 on {HOST} with exit status 0{place}", message)
+            troubles = [{"rank": 0, "host": HOST, "state": "failed"}]
+            self.assertEqual(record["machine"]["troubles"], troubles)
 
     def test_a_study_skips_an_absent_transport_but_not_a_broken_one(self):
         flags = {"backend": "cuda", "tests": "peer", "max-bytes": "4KiB", "no-telemetry": True}

@@ -1,8 +1,10 @@
 """Every transport gives the same results as MPI through the host, or is refused with a reason."""
 
+import contextlib
 import os
 import signal
 import subprocess
+import threading
 
 from support import ASSAY, BACKEND, launcher, needs_gpu
 from transport_support import OWN_HOSTS, TransportTest, side_by_side
@@ -19,6 +21,8 @@ CASES = [
     (2, "hpl-mxp --n=1003 --nb=200 --grid=2x1"),
     (4, "hpl-mxp --n=1003 --nb=200 --grid=2x2"),
 ]
+# If ranks share a GPU, NVSHMEM uses a shared memory file whose name is the same in every job.
+NVSHMEM_TURN = threading.Lock()
 
 
 def answers(record):
@@ -33,7 +37,8 @@ class Transports(TransportTest):
 
     def over(self, transport, ranks, command, variables=(), status=0):
         words = [*command.split(), f"--transport={transport}"]
-        _, (record,) = self.job(ranks, words, ["env", *variables], status)
+        with NVSHMEM_TURN if transport == "nvshmem" else contextlib.nullcontext():
+            _, (record,) = self.job(ranks, words, ["env", *variables], status)
         self.assertEqual(record["implementation"]["transport"], transport)
         return record
 
