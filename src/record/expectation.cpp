@@ -17,7 +17,7 @@ constexpr double max_parallel_efficiency = 0.9;
 /// nodes. These fit the middles of the ranges that docs/predictions.md gives for 8 and 16 H100s.
 double half_efficiency_size(const Workload& work) {
   static const std::map<std::string, std::array<double, 2>> sizes = {
-      {"hpcg", {60, 100}}, {"hpl", {22400, 27300}}, {"hpl-mxp", {21500, 35300}}};
+      {"hpcg", {60, 100}}, {"hpl", {22400, 26700}}, {"hpl-mxp", {23100, 36300}}};
   return sizes.at(work.benchmark)[work.nodes > 1 ? 1 : 0];
 }
 

@@ -184,12 +184,12 @@ TEST(Expectations, SmallJobsOnSeveralGpusLieInThePredictedRanges) {
   for (const auto& [run, nodes, low, high] : {
            Job{large_hpcg, 1, 638, 679},
            {large_hpcg, 2, 583, 671},
-           {R"({"benchmark": "hpl", "problem": {"n": 92160, "nb": 1024}})", 1, 28.9e3, 31.1e3},
-           {R"({"benchmark": "hpl", "problem": {"n": 131072, "nb": 1024}})", 2, 23.9e3, 28.3e3},
-           {R"({"benchmark": "hpl-mxp", "problem": {"n": 139264, "precision": "bf16"}})", 1, 353e3,
-            382e3},
-           {R"({"benchmark": "hpl-mxp", "problem": {"n": 196608, "precision": "bf16"}})", 2, 274e3,
-            302e3},
+           {R"({"benchmark": "hpl", "problem": {"n": 92160, "nb": 1024}})", 1, 28.9e3, 31.3e3},
+           {R"({"benchmark": "hpl", "problem": {"n": 131072, "nb": 1024}})", 2, 24.5e3, 28.6e3},
+           {R"({"benchmark": "hpl-mxp", "problem": {"n": 139264, "precision": "bf16"}})", 1, 342e3,
+            375e3},
+           {R"({"benchmark": "hpl-mxp", "problem": {"n": 196608, "precision": "bf16"}})", 2, 268e3,
+            298e3},
        }) {
     Json record = run_on_gpus(run, h100_name, 8 * nodes);
     record["decomposition"]["nodes"] = nodes;
