@@ -270,6 +270,17 @@ TEST(Expectations, ACpusFloorIgnoresTheMeasuredClock) {
   EXPECT_DOUBLE_EQ(expected_of(run_on_cpus(fp64_burn, R"({"is_virtual": true})")).floor, 1024);
 }
 
+TEST(Expectations, ASmallHplMxpOnCpusPaysForItsRefinement) {
+  // The shares of the GEMM rate that one Zen 5 core reaches in FP32.
+  for (const auto& [n, share] :
+       {std::pair{2000, 0.60}, {3000, 0.65}, {6000, 0.84}, {12000, 0.91}}) {
+    Json run = run_on_cpus(R"({"benchmark": "hpl-mxp", "problem": {"precision": "fp32"},
+        "conditions": {"cores": 1}, "decomposition": {"ranks": 1, "threads_per_rank": 1}})");
+    run["problem"]["n"] = n;
+    EXPECT_NEAR(expected_of(run).rate / (0.85 * 128), share, 0.05) << n;
+  }
+}
+
 TEST(Diagnosis, NamesEachCauseOnCpus) {
   const Json hpl = run_on_cpus(R"({"benchmark": "hpl", "problem": {"n": 100000, "nb": 384}})");
   EXPECT_THAT(causes_at(hpl, 3300), IsEmpty());

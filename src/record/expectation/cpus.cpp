@@ -11,11 +11,14 @@ namespace {
 
 /// The share of the peak rate that a BLAS's GEMM reaches.
 constexpr double cpu_gemm_efficiency = 0.85;
-/// HPL reaches x / (x + half_rate_size) of the GEMM rate, where x = N / cores^(3/4). This fits the
-/// best runs on 1 to 16 cores, from N = 2500 to 24000, within about a tenth.
-constexpr double half_rate_size = 400;
-/// The x from which an LU counts as large.
-constexpr double large_lu_size = 4000;
+/// An LU reaches x / (x + its half-rate size) of the GEMM rate, where x = N / cores^(3/4). HPL's
+/// size fits the best runs on 1 to 16 cores, from N = 2500 to 24000, within about a tenth.
+constexpr double hpl_half_rate_size = 400;
+/// HPL-MxP also converts the matrix and refines the answer. Its size fits the median runs on one
+/// and two Zen 5 cores, from N = 2000 to 12000, within about a sixth.
+constexpr double hpl_mxp_half_rate_size = 1300;
+/// The x from which an LU has a floor.
+constexpr double min_judged_lu_size = 2000;
 /// A smaller LU ends within seconds on a few cores, which is too short to judge a node by.
 constexpr double min_judged_lu_n = 12000;
 /// Floors as shares of the peak at the nominal clock rate. AVX-512 can lower the clock by a third.
@@ -80,15 +83,17 @@ Expectation from_cpu_peak(const Workload& work, const CpuModel& model, const Jso
   }
   // Faster GEMMs leave more of the time to the panels and the refinement, which gain nothing.
   const double x = work.size / std::pow(cores, 0.75) / speedup;
-  const auto efficiency = [](double size) { return size / (size + half_rate_size); };
-  expectation.large_problem_rate = expectation.rate * efficiency(large_lu_size);
+  const double half_rate_size =
+      work.benchmark == "hpl" ? hpl_half_rate_size : hpl_mxp_half_rate_size;
+  const auto efficiency = [&](double size) { return size / (size + half_rate_size); };
+  expectation.large_problem_rate = expectation.rate * efficiency(10 * half_rate_size);
   if (x >= half_rate_size) {
     expectation.rate *= efficiency(x);
   } else {
     expectation.rate = expectation.large_problem_rate;
     expectation.is_of_a_larger_problem = true;
   }
-  if (!(x >= large_lu_size / 2 && work.size >= min_judged_lu_n))
+  if (!(x >= min_judged_lu_size && work.size >= min_judged_lu_n))
     expectation.drop_floor(too_small_to_judge);
   return expectation;
 }
