@@ -178,7 +178,9 @@ void Lu<T>::read_pivots(Panel<T>& panel) {
   panel.moves.set(plan_row_moves(distribution_, panel.start(), pivots), stream);
 }
 
-/// Applies the panel's row swaps, and computes U12 = inv(L11) A12.
+/// Applies the panel's row swaps, and computes U12 = inv(L11) A12. Every process row repeats the
+/// TRSM. Dividing its columns among them needs another all-gather, which on H100s is predicted to
+/// cost as much as it saves.
 template <class T>
 void Lu<T>::prepare_rows(std::int64_t update, Columns columns) {
   const Panel<T>& panel = panel_of(update);
