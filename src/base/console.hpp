@@ -13,8 +13,8 @@ namespace assay {
 std::string titled_line(const std::string& title, const std::string& text);
 
 /// From now on, only std::cout writes to standard output, and whatever else is printed there goes
-/// to standard error. For output that a program parses: UCX, NCCL and others print on standard
-/// output.
+/// to standard error. Call this before output that a program will parse, because libraries such as
+/// UCX and NCCL print their messages on standard output.
 void reserve_stdout_for_cout();
 
 /// Prints a run's messages and progress. On a terminal, progress rewrites a single line; in a log

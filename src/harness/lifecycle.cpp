@@ -209,7 +209,7 @@ int run_job(const Benchmark& benchmark, Driver& driver, const RunOptions& option
   } catch (const Error&) {
     affinity_error = std::current_exception();
   }
-  // This comes after the affinity, which may start the program again.
+  // apply_affinity() may exec the program again, which would lose a reserved standard output.
   if (options.json) reserve_stdout_for_cout();
   const sigset_t signals = block_stop_signals();
   Recorder recorder(options);

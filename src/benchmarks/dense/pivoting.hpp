@@ -19,6 +19,9 @@ constexpr std::int64_t no_pivot = -1;
 ///
 /// Rows are not swapped here. Each pivot's whole row is copied to `pivot_rows` and zeroed in
 /// `local_panel`, where it stays zero and so is never chosen again.
+///
+/// If PanelFactorizer divides a panel into strips, then "the panel" here is one strip: the rows
+/// hold only that strip's columns, and column indices count from its first.
 template <class T>
 struct SubPanel {
   Matrix<T> local_panel;  ///< This rank's rows of the panel, column-major.
